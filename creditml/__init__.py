@@ -1,0 +1,22 @@
+"""Point-in-time backtests of credit-risk models, with the cut-off chosen in money."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from creditml.errors import CreditmlError
+
+if TYPE_CHECKING:
+    from creditml.jobs.run import run
+    from creditml.scoring.model import load_model
+
+__version__ = "0.1.0"
+__all__ = ["CreditmlError", "load_model", "run"]
+
+# Loaded on first use, so that `creditml --help` imports neither Numba nor Polars.
+_HOMES = {"run": "creditml.jobs.run", "load_model": "creditml.scoring.model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'creditml' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

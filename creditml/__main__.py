@@ -1,0 +1,3 @@
+from creditml.cli import main
+
+main(prog_name="creditml")

@@ -1,0 +1,1 @@
+"""Splitters, metrics, statistical tests and threshold costs."""

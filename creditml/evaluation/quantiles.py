@@ -1,0 +1,51 @@
+"""Weighted distributions of one column, which bins and transforms are cut from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints
+
+_ENOUGH_ROWS = 100_000
+
+
+class Distribution(NamedTuple):
+    values: Floats  # Distinct, finite and ascending.
+    shares: Floats  # The share of the weight at or below each.
+
+    def places(self, parts: int) -> Ints:
+        """Where in `values` the cuts into `parts` of equal weight fall, each place once."""
+        return np.unique(np.searchsorted(self.shares, np.arange(1, parts) / parts))
+
+    def edges(self, bins: int) -> Floats:
+        """The cuts into at most `bins` bins, halfway between values. Few values get a bin each."""
+        last = len(self.values) - 1
+        below = np.arange(max(last, 0)) if last < bins else self.places(bins)
+        below = np.unique(np.minimum(below, last - 1))
+        lower, upper = self.values[below], self.values[below + 1]
+        middle = lower / 2 + upper / 2
+        return np.where(middle < upper, middle, lower)
+
+
+def sample_rows(count: int, size: int = _ENOUGH_ROWS) -> Ints | slice:
+    """All rows, or one from each of `size` equal stretches: the same ones for the same count."""
+    if count <= size:
+        return slice(None)
+    offsets = np.random.default_rng(0).random(size)
+    return np.minimum((np.arange(size) + offsets) * (count / size), count - 1).astype(np.int64)
+
+
+def distribution(values: Floats, weight: Floats) -> Distribution:
+    """The distribution of the finite values that have weight."""
+    usable = np.isfinite(values) & (weight > 0)
+    if not usable.all():
+        values, weight = values[usable], weight[usable]
+    if len(values) == 0:
+        return Distribution(values, values)
+    if weight.min() == weight.max():
+        ordered, running = np.sort(values), np.arange(1.0, len(values) + 1)
+    else:
+        order = np.argsort(values, kind="stable")
+        ordered, running = values[order], np.cumsum(weight[order])
+    last_of_tie = np.append(ordered[1:] != ordered[:-1], True)
+    return Distribution(ordered[last_of_tie], running[last_of_tie] / running[-1])

@@ -1,0 +1,61 @@
+"""Ways to part rows into those that train and those that test."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints
+
+
+class Split(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+def deal(count: int, strata: Floats | None, groups: Ints | None, seed: int) -> Ints:
+    """Each row's turn when the units are shuffled and then ordered by class, then by size.
+
+    A unit is a group, or else a row. Dealing turns out in rotation gives every fold its share of
+    each class. `strata` is a 0/1 target.
+    """
+    random = np.random.default_rng(seed)
+    events = np.zeros(count) if strata is None else strata
+    if groups is None:
+        shuffled = random.permutation(count)
+        order = shuffled[np.argsort(events[shuffled].astype(np.int8), kind="stable")]
+    else:
+        groups = np.unique(groups, return_inverse=True)[1]
+        sizes, events = np.bincount(groups), np.bincount(groups, events)
+        order = np.lexsort((random.permutation(len(sizes)), sizes, events, events / sizes))
+    turns = np.empty(len(order), np.int64)
+    turns[order] = np.arange(len(order))
+    return turns if groups is None else turns[groups]
+
+
+def k_fold(turns: Ints, folds: int) -> list[Split]:
+    """Stratified, grouped folds, from the turns that `deal` gives."""
+    fold_of_row = turns % folds
+    return [_split(fold_of_row == fold) for fold in range(folds)]
+
+
+def hold_share(turns: Ints, share: float) -> Split:
+    """One stratified, grouped split that tests `share` of the units."""
+    return _split(np.floor((turns + 1) * share) > np.floor(turns * share))
+
+
+def purged_blocks(dates: Ints, known: Ints, blocks: int) -> list[Split]:
+    """Blocks of time, each tested by the rows whose outcome windows do not overlap its own.
+
+    A row's window runs from its date to the day when its outcome is known.
+    """
+    splits = []
+    for days in np.array_split(np.unique(dates), blocks):
+        if len(days):
+            inside = (dates >= days[0]) & (dates <= days[-1])
+            apart = ~inside & ((known <= days[0]) | (dates >= known[inside].max()))
+            splits.append(Split(np.flatnonzero(apart), np.flatnonzero(inside)))
+    return splits
+
+
+def _split(tested: np.ndarray) -> Split:
+    return Split(np.flatnonzero(~tested), np.flatnonzero(tested))

@@ -1,0 +1,1 @@
+"""Numba code over arrays. Python validates, allocates and raises; a kernel only computes."""

@@ -1,0 +1,192 @@
+"""Growing one tree, best leaf first, by a team of threads.
+
+Each member keeps its own rows from root to leaves and builds their histograms. The members then
+share out the columns, to sum the histograms and search them. All read the same candidates, so all
+make the same choice, and each keeps its own copy of the tree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Bytes, Flags, Floats, Ints, RowList
+from creditml.kernels.binning import BINS
+from creditml.kernels.histogram import fill_histogram, partition, unpack
+from creditml.kernels.intrinsics import wait_for_team
+from creditml.kernels.jit import kernel
+from creditml.kernels.predictor import Trees, append_moves
+from creditml.kernels.splitting import Limits, Room, best_split, mark_right
+
+START, STOP, ROWS, SUM, DEPTH, BEST_COLUMN = range(6)  # What a member knows about a leaf.
+
+
+class Binned(NamedTuple):
+    """The training rows, as bins."""
+
+    by_row: Bytes
+    by_column: Bytes  # Any validation rows follow the training rows here.
+    bin_counts: Ints
+    categorical: Flags
+
+
+class Rules(NamedTuple):
+    most_depth: int
+    least_rows: int
+    l2: float
+    learning_rate: float
+    gradient_scale: float  # Whole-number units in one unit of gradient.
+    hessian_scale: float
+
+
+class Shared(NamedTuple):
+    """What the team writes together."""
+
+    packed: Ints  # Each row's gradient and Hessian.
+    parts: Ints  # members x cells: the histogram of each member's rows in one leaf.
+    histograms: Ints  # leaves x cells
+    gains: Floats  # leaves x columns
+    cuts: Ints
+    moved: Ints  # Each member's count of rows that went right.
+    arrivals: Ints
+
+
+class Member(NamedTuple):
+    """What one member keeps to itself."""
+
+    number: int
+    size: int
+    rows: RowList  # Its rows, grouped by leaf.
+    spare: RowList
+    leaves: Ints
+    right: Bytes
+    room: Room
+    trees: Trees
+    gains: Floats  # trees x columns
+
+
+@kernel()
+def grow_tree(
+    data: Binned, rules: Rules, allowed: Flags, shared: Shared, me: Member, tree: int
+) -> None:
+    """Write tree number `tree` into `me.trees`. `allowed` (leaves x columns) samples the columns."""
+    leaves, trees = me.leaves, me.trees
+    root = np.int64(0)  # Not a literal, for which Numba would compile the callees again.
+    leaves[root, START], leaves[root, STOP] = 0, len(me.rows)
+    leaves[root, ROWS], leaves[root, DEPTH] = len(data.by_row), 0
+    _examine(data, rules, allowed[root], shared, me, root, root)
+    next_move, count = trees.starts[tree], root + 1
+    while count < len(leaves):
+        leaf = _best_leaf(shared.gains, leaves[:count])
+        if leaf < 0:
+            break
+        column = leaves[leaf, BEST_COLUMN]
+        me.gains[tree, column] += shared.gains[leaf, column]
+        _split(data, rules, shared, me, leaf, count)
+        next_move = append_moves(me.right, leaf, count, column, trees.moves, next_move)
+        if count + 1 < len(leaves):
+            _examine(data, rules, allowed[count], shared, me, leaf, count)
+        count += 1
+    trees.starts[tree + 1] = next_move
+    step = rules.learning_rate * rules.hessian_scale / rules.gradient_scale
+    for leaf in range(count):
+        gradient, hessian = unpack(leaves[leaf, SUM])
+        trees.values[tree, leaf] = -step * gradient / max(hessian + rules.l2 * rules.hessian_scale, 1)
+        trees.rows[tree, leaf] = leaves[leaf, ROWS]
+
+
+@kernel()
+def _best_leaf(gains: Floats, leaves: Ints) -> int:
+    best, best_gain = -1, 0.0
+    for leaf in range(len(leaves)):
+        if gains[leaf, leaves[leaf, BEST_COLUMN]] > best_gain:
+            best, best_gain = leaf, gains[leaf, leaves[leaf, BEST_COLUMN]]
+    return best
+
+
+@kernel()
+def _limits(rules: Rules, leaf: Ints) -> Limits:
+    """Histograms hold no counts, so a side's rows are estimated from its share of the Hessian."""
+    least = unpack(leaf[SUM])[1] * (rules.least_rows - 0.5) / max(leaf[ROWS], 1)
+    least = max(least, 1e-3 * rules.hessian_scale, 1.0)
+    unit_gain = rules.gradient_scale**2 / rules.hessian_scale
+    return Limits(rules.l2 * rules.hessian_scale, least, unit_gain)
+
+
+@kernel()
+def _split(data: Binned, rules: Rules, shared: Shared, me: Member, leaf: int, new: int) -> None:
+    """Apply the leaf's best split: it keeps the left rows, and leaf `new` takes the right ones."""
+    kept, taken = me.leaves[leaf], me.leaves[new]
+    column = kept[BEST_COLUMN]
+    cells = shared.histograms[leaf, column * BINS : column * BINS + data.bin_counts[column]]
+    limits, cut = _limits(rules, kept), shared.cuts[leaf, column]
+    taken[SUM] = mark_right(
+        cells, kept[SUM], data.categorical[column], limits, me.room, cut, me.right
+    )
+    stay = partition(data.by_column[column], me.right, me.rows[kept[START] : kept[STOP]], me.spare)
+    taken[START], taken[STOP] = kept[START] + stay, kept[STOP]
+    shared.moved[me.number] = taken[STOP] - taken[START]
+    wait_for_team(shared.arrivals, me.size)
+    taken[ROWS] = 0
+    for member in range(me.size):
+        taken[ROWS] += shared.moved[member]
+    kept[STOP] = taken[START]
+    kept[ROWS] -= taken[ROWS]
+    kept[SUM] -= taken[SUM]
+    kept[DEPTH] = taken[DEPTH] = kept[DEPTH] + 1
+
+
+@kernel()
+def _examine(
+    data: Binned, rules: Rules, allowed: Flags, shared: Shared, me: Member, leaf: int, new: int
+) -> None:
+    """Find the best splits of two siblings, or of the root when `leaf` is `new`.
+
+    Only the smaller sibling is counted. The other is their parent, still at `leaf`, minus it.
+    """
+    leaves = me.leaves
+    small, large = (leaf, new) if leaves[leaf, ROWS] < leaves[new, ROWS] else (new, leaf)
+    rows = me.rows[leaves[small, START] : leaves[small, STOP]]
+    fill_histogram(data.by_row, shared.packed, rows, shared.parts[me.number])
+    wait_for_team(shared.arrivals, me.size)
+    siblings = 1 if leaf == new else 2
+    if siblings == 1:
+        leaves[leaf, SUM] = 0
+        for member in range(me.size):
+            for cell in range(data.bin_counts[0]):
+                leaves[leaf, SUM] += shared.parts[member, cell]
+    for column in range(me.number, len(allowed), me.size):
+        first, count = column * BINS, data.bin_counts[column]
+        counted = shared.histograms[small, first : first + count]
+        parent, other = shared.histograms[leaf, first:], shared.histograms[large, first:]
+        _sum_parts(shared.parts, me.size, first, me.room.sums[:count])
+        for cell in range(count):
+            other[cell] = parent[cell] - me.room.sums[cell]
+        for cell in range(count):
+            counted[cell] = me.room.sums[cell]
+        for side in range(siblings):
+            child = (leaf, new)[side]
+            gain, cut = 0.0, 0
+            if allowed[column] and leaves[child, DEPTH] < rules.most_depth:
+                cells = shared.histograms[child, first : first + count]
+                limits = _limits(rules, leaves[child])
+                gain, cut = best_split(
+                    cells, leaves[child, SUM], data.categorical[column], limits, me.room
+                )
+            shared.gains[child, column], shared.cuts[child, column] = gain, cut
+    wait_for_team(shared.arrivals, me.size)
+    for child in (leaf, new):
+        best = 0
+        for column in range(len(allowed)):
+            if shared.gains[child, column] > shared.gains[child, best]:
+                best = column
+        leaves[child, BEST_COLUMN] = best
+
+
+@kernel()
+def _sum_parts(parts: Ints, members: int, first: int, sums: Ints) -> None:
+    for cell in range(len(sums)):
+        sums[cell] = 0
+    for member in range(members):
+        part = parts[member, first:]
+        for cell in range(len(sums)):
+            sums[cell] += part[cell]

@@ -1,0 +1,87 @@
+"""The one decorator that compiles kernels, and the policy for caching them."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(*, inline: bool = False, reorder: bool = False) -> Callable[[Function], Function]:
+    """Compile a serial function that releases the GIL and allocates nothing.
+
+    `inline` is for small helpers inside loops that must vectorise. `reorder` lets the compiler
+    regroup a floating-point sum, so that it vectorises. The result then depends on the length of
+    the loop, so use it only over blocks that the thread count and the batch do not change.
+    """
+
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = numba.njit(
+            function,
+            nogil=True,
+            error_model="numpy",
+            # Never the full fastmath set, which makes every NaN test false.
+            fastmath={"contract", "reassoc"} if reorder else False,
+            forceinline=inline,
+            no_cfunc_wrapper=True,
+            # Reference counts are atomic, so threads that share an array would queue on them.
+            _nrt=False,
+        )
+        folder = cache_folder()
+        if folder is not None and not inline:
+            shared_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                dispatcher._cache = _ForgivingCache(function)
+            finally:
+                numba.config.CACHE_DIR = shared_setting
+        return cast(Function, dispatcher)
+
+    return compile_lazily
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A damaged cache file or a full disk costs a compilation, never the job."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a cut file can raise nearly anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+@cache
+def cache_folder() -> Path | None:
+    """Where compiled kernels are kept, or None when there is no private, writable place.
+
+    The name is a hash of all kernel sources, since Numba misses an edit to a callee in another
+    file. Cache files are pickles, so a folder that other users can write is never used.
+    """
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    try:
+        home = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folder = Path(home, "creditml", hashlib.sha256(sources).hexdigest()[:16])
+        for path in (folder.parent, folder):
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not _is_private(path):
+                return None
+    except (OSError, RuntimeError):  # RuntimeError: the user has no home folder.
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def _is_private(path: Path) -> bool:
+    status = path.stat()
+    return os.name != "posix" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)

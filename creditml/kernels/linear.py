@@ -1,0 +1,199 @@
+"""The passes over the data that a linear model needs: derivatives for fitting, and scores.
+
+Categories stay as codes. Parameters are ordered intercept, numeric columns, then the levels of each
+categorical column, and a row touches one level a column instead of a run of dummies.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.jit import kernel
+from creditml.kernels.losses import Loss, loss_terms
+from creditml.kernels.maths import dot
+
+BLOCK = 256  # Rows at a time: every step after the first finds them in the cache.
+TILE = 4
+
+
+class Layout(NamedTuple):
+    """Which column feeds which parameter."""
+
+    numeric: Ints
+    center: Floats  # A numeric column enters as (value - center) * scale.
+    scale: Floats
+    categorical: Ints
+    first_level: Ints  # Each categorical column's first parameter, then the parameter count.
+
+
+class Block(NamedTuple):
+    """Room for BLOCK rows, by column."""
+
+    dense: Floats  # Ones, the numeric columns, then zeros up to a multiple of TILE.
+    levels: Ints  # The parameter that each row's category selects.
+    score: Floats
+    value: Floats
+    slope: Floats
+    root_curvature: Floats
+
+
+def new_block(layout: Layout) -> Block:
+    dense = np.zeros((math.ceil((len(layout.numeric) + 1) / TILE) * TILE, BLOCK))
+    levels = np.empty((len(layout.categorical), BLOCK), np.int64)
+    return Block(dense, levels, *np.empty((4, BLOCK)))
+
+
+@kernel()
+def add_derivatives(
+    loss: Loss,
+    features: Floats,
+    target: Floats,
+    weight: Floats,
+    span: tuple[int, int],
+    layout: Layout,
+    coefficients: Floats,
+    block: Block,
+    gradient: Floats,
+    hessian: Floats,
+) -> float:
+    """Add the rows' weighted gradient and lower Hessian in place, and return their weighted loss.
+
+    `hessian` has TILE spare rows and columns.
+    """
+    total = 0.0
+    width = len(layout.numeric) + 1
+    for start in range(span[0], span[1], BLOCK):
+        rows = min(BLOCK, span[1] - start)
+        _load(features, start, rows, layout, block)
+        _score(block, rows, width, coefficients)
+        _differentiate(loss, target[start:], weight[start:], rows, block)
+        total += dot(block.value, weight[start:], rows)
+        _add_gradient(block, rows, width, gradient)
+        _add_gram(block.dense, rows, hessian)
+        _add_level_products(block, rows, width, hessian)
+    return total
+
+
+@kernel()
+def _load(features: Floats, start: int, rows: int, layout: Layout, block: Block) -> None:
+    first = np.uint64(start)  # An unsigned index needs no test for a negative one.
+    for row in range(rows):
+        block.dense[0, row] = 1.0
+    for place in range(len(layout.numeric)):
+        column = np.uint64(layout.numeric[place])
+        center, scale = layout.center[place], layout.scale[place]
+        for row in range(rows):
+            block.dense[place + 1, row] = (features[first + np.uint64(row), column] - center) * scale
+    for place in range(len(layout.categorical)):
+        column = np.uint64(layout.categorical[place])
+        for row in range(rows):
+            code = int(features[first + np.uint64(row), column])
+            block.levels[place, row] = layout.first_level[place] + code
+
+
+@kernel()
+def _score(block: Block, rows: int, width: int, coefficients: Floats) -> None:
+    for row in range(rows):
+        block.score[row] = 0.0
+    for place in range(width):
+        coefficient = coefficients[place]
+        for row in range(rows):
+            block.score[row] += coefficient * block.dense[place, row]
+    for place in range(len(block.levels)):
+        for row in range(rows):
+            block.score[row] += coefficients[np.uint64(block.levels[place, row])]
+
+
+@kernel()
+def _differentiate(loss: Loss, target: Floats, weight: Floats, rows: int, block: Block) -> None:
+    for row in range(rows):
+        value, slope, curvature = loss_terms(loss, block.score[row], target[row])
+        block.value[row] = value
+        block.slope[row] = weight[row] * slope
+        block.root_curvature[row] = math.sqrt(weight[row] * curvature)
+
+
+@kernel()
+def _add_gradient(block: Block, rows: int, width: int, gradient: Floats) -> None:
+    """Also scales `block.dense` by the root curvature, so that its Gram matrix is the Hessian."""
+    for place in range(width):
+        gradient[place] += dot(block.dense[place], block.slope, rows)
+        for row in range(rows):
+            block.dense[place, row] *= block.root_curvature[row]
+    for place in range(len(block.levels)):
+        for row in range(rows):
+            gradient[np.uint64(block.levels[place, row])] += block.slope[row]
+
+
+@kernel(reorder=True)
+def _add_gram(dense: Floats, rows: int, gram: Floats) -> None:
+    """Add the lower triangle of dense x dense', in 4 x 4 tiles whose sums stay in registers."""
+    for i in range(0, len(dense), TILE):
+        for j in range(0, i + 1, TILE):
+            first = second = third = fourth = (0.0, 0.0, 0.0, 0.0)
+            for row in range(rows):
+                across = (dense[j, row], dense[j + 1, row], dense[j + 2, row], dense[j + 3, row])
+                first = _add_multiple(first, dense[i, row], across)
+                second = _add_multiple(second, dense[i + 1, row], across)
+                third = _add_multiple(third, dense[i + 2, row], across)
+                fourth = _add_multiple(fourth, dense[i + 3, row], across)
+            for offset in range(TILE):
+                gram[i, j + offset] += first[offset]
+                gram[i + 1, j + offset] += second[offset]
+                gram[i + 2, j + offset] += third[offset]
+                gram[i + 3, j + offset] += fourth[offset]
+
+
+_Four = tuple[float, float, float, float]
+
+
+@kernel(inline=True, reorder=True)
+def _add_multiple(sums: _Four, factor: float, values: _Four) -> _Four:
+    return (
+        sums[0] + factor * values[0],
+        sums[1] + factor * values[1],
+        sums[2] + factor * values[2],
+        sums[3] + factor * values[3],
+    )
+
+
+@kernel()
+def _add_level_products(block: Block, rows: int, width: int, hessian: Floats) -> None:
+    """Add the Hessian's rows for category levels. Overwrites `block.score` and `block.value`."""
+    if len(block.levels) == 0:
+        return
+    for row in range(rows):
+        root = block.root_curvature[row]
+        for first in range(0, width, BLOCK):
+            count = min(BLOCK, width - first)
+            for place in range(count):
+                block.score[place] = root * block.dense[np.uint64(first + place), row]
+            for column in range(len(block.levels)):
+                line = hessian[np.uint64(block.levels[column, row]), first:]
+                for place in range(count):
+                    line[place] += block.score[place]
+        for column in range(len(block.levels)):
+            line = hessian[np.uint64(block.levels[column, row])]
+            for other in range(column + 1):
+                line[np.uint64(block.levels[other, row])] += root * root
+
+
+@kernel()
+def fill_scores(
+    features: Floats, span: tuple[int, int], layout: Layout, coefficients: Floats, scores: Floats
+) -> None:
+    """Overwrite the rows' scores, each summed alone so that its batch cannot change it.
+
+    Columns enter as they are. A level that has no parameter adds nothing.
+    """
+    for row in range(span[0], span[1]):
+        score = coefficients[0]
+        for place in range(len(layout.numeric)):
+            score += coefficients[place + 1] * features[row, np.uint64(layout.numeric[place])]
+        for place in range(len(layout.categorical)):
+            code = features[row, np.uint64(layout.categorical[place])]
+            if 0 <= code < layout.first_level[place + 1] - layout.first_level[place]:
+                score += coefficients[layout.first_level[place] + int(code)]
+        scores[row] = score

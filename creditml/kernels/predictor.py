@@ -1,0 +1,76 @@
+"""Fitted trees as flat lists of moves, applied to a block of rows at a time.
+
+Every row starts in leaf 0. A move sends the rows of one leaf whose bin lies in a range to a new
+leaf. The range may wrap past 255 to bin 0, the blanks, so a numeric split is one move, and a split
+of categories is a few. A move is a byte compare and select over the block, which vectorises.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Bytes, Floats, Ints
+from creditml.kernels.binning import BINS, fill_bins
+from creditml.kernels.jit import kernel
+
+BLOCK = 2048
+MOST_LEAVES = 256
+LEAF, NEW_LEAF, COLUMN, FIRST_BIN, MORE_BINS = range(5)  # The fields of a move.
+
+
+class Trees(NamedTuple):
+    moves: Ints  # moves x 5
+    starts: Ints  # Each tree's first move, then the number of moves.
+    values: Floats  # trees x leaves
+    rows: Ints  # trees x leaves: how many training rows ended there.
+
+
+@kernel()
+def append_moves(right: Bytes, leaf: int, new_leaf: int, column: int, moves: Ints, at: int) -> int:
+    """Write a move for each run of bins that go right, from `at` on. Return the next free place."""
+    for first in range(BINS):
+        if right[first] and not right[(first - 1) % BINS]:
+            more = 0
+            while right[(first + more + 1) % BINS]:
+                more += 1
+            for field, value in enumerate((leaf, new_leaf, column, first, more)):
+                moves[at, field] = value
+            at += 1
+    return at
+
+
+@kernel()
+def add_tree(trees: Trees, tree: int, bins: Bytes, at: int, leaves: Bytes, scores: Floats) -> None:
+    """Add one tree's values to `scores`, for the rows of `bins` from `at`. Overwrites `leaves`."""
+    for row in range(len(scores)):
+        leaves[row] = 0
+    for place in range(trees.starts[tree], trees.starts[tree + 1]):
+        move = trees.moves[place]
+        leaf, new_leaf = np.uint8(move[LEAF]), np.uint8(move[NEW_LEAF])
+        first, more = np.uint8(move[FIRST_BIN]), np.uint8(move[MORE_BINS])
+        column = bins[move[COLUMN], at:]
+        for row in range(len(scores)):
+            moved = (leaves[row] == leaf) & (np.uint8(column[row] - first) <= more)
+            leaves[row] = new_leaf if moved else leaves[row]
+    values = trees.values[tree]
+    for row in range(len(scores)):
+        scores[row] += values[leaves[row]]
+
+
+@kernel()
+def add_trees(
+    features: Floats,
+    span: tuple[int, int],
+    edges: Floats,
+    trees: Trees,
+    bins: Bytes,
+    leaves: Bytes,
+    scores: Floats,
+) -> None:
+    """Add all trees' values to the rows' `scores`. `bins` and `leaves` are room for BLOCK rows."""
+    origin = np.int64(0)  # Not a literal, for which Numba would compile the callees again.
+    for start in range(span[0], span[1], BLOCK):
+        stop = min(start + BLOCK, span[1])
+        fill_bins(features, (start, stop), edges, bins, origin)
+        for tree in range(len(trees.values)):
+            add_tree(trees, tree, bins, origin, leaves, scores[start:stop])

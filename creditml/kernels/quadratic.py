@@ -1,0 +1,66 @@
+"""Minimising a small quadratic: by Cholesky, or by coordinates when there is an L1 penalty."""
+
+import math
+
+from creditml.kernels.arrays import Flags, Floats
+from creditml.kernels.jit import kernel
+from creditml.kernels.maths import dot
+
+_ALIASED = 1e-12  # A column with less than this share of its variance left is a mix of earlier ones.
+
+
+@kernel()
+def factorise(matrix: Floats, held: Flags, factor: Floats) -> None:
+    """Fill the zeroed `factor` with the lower Cholesky factor over the columns not `held`.
+
+    A column that earlier ones explain is marked in `held` too.
+    """
+    for i in range(len(matrix)):
+        if held[i]:
+            continue
+        for j in range(i):
+            if not held[j]:
+                factor[i, j] = (matrix[i, j] - dot(factor[i], factor[j], j)) / factor[j, j]
+        left = matrix[i, i] - dot(factor[i], factor[i], i)
+        if left > _ALIASED * matrix[i, i]:
+            factor[i, i] = math.sqrt(left)
+        else:
+            held[i] = True
+
+
+@kernel()
+def solve_factored(factor: Floats, held: Flags, vector: Floats) -> None:
+    """Overwrite `vector` with the solution of factor x factor' x solution = vector; 0 where held."""
+    size = len(vector)
+    for i in range(size):
+        vector[i] = 0.0 if held[i] else (vector[i] - dot(factor[i], vector, i)) / factor[i, i]
+    for i in range(size - 1, -1, -1):
+        if not held[i]:
+            solved = vector[i] = vector[i] / factor[i, i]
+            for j in range(i):
+                vector[j] -= factor[i, j] * solved
+
+
+@kernel()
+def descend_coordinates(
+    hessian: Floats, gradient: Floats, l1: Floats, held: Flags, point: Floats
+) -> None:
+    """Move `point` to the minimum of the quadratic plus sum(l1 * |point|), keeping `gradient` true."""
+    first_gain = 0.0
+    for _ in range(10_000):
+        gain = 0.0
+        for i in range(len(point)):
+            curvature = hessian[i, i]
+            if held[i] or curvature <= 0:
+                continue
+            pull = curvature * point[i] - gradient[i]
+            best = math.copysign(max(abs(pull) - l1[i], 0.0), pull) / curvature
+            change = best - point[i]
+            if change != 0:
+                point[i] = best
+                gain += curvature * change * change
+                for j in range(len(point)):
+                    gradient[j] += change * hessian[i, j]
+        first_gain = max(first_gain, gain)
+        if gain <= max(1e-12 * first_gain, 1e-28):
+            return

@@ -1,0 +1,132 @@
+"""The one module that owns threads.
+
+Kernels are serial and release the GIL, so plain threads run them side by side. All calls draw on
+one budget of spare cores: a loop over periods takes them when it can, and otherwise they go to the
+loops inside it. Callers cut their work in a way that the thread count does not change.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from creditml.errors import CreditmlError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_lock = threading.Lock()
+_limit = _CORES
+_borrowed = 0
+
+
+def thread_count() -> int:
+    """The most threads that work may use."""
+    return _limit
+
+
+@contextmanager
+def use_threads(count: int | None) -> Iterator[None]:
+    """Use at most `count` threads (None: no change), with BLAS on one, in the whole process."""
+    global _limit
+    if count is not None and count < 1:
+        raise CreditmlError(f"threads is {count}, but it must be 1 or more.")
+    before, _limit = _limit, count or _limit
+    try:
+        with threadpool_limits(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limit = before
+
+
+def spans(length: int, size: int) -> list[tuple[int, int]]:
+    """Cut range(length) into (start, stop) pieces of `size`."""
+    return [(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The results in order, computed on this thread and on any cores that are or become spare."""
+    waiting = list(enumerate(items))[::-1]
+    results: list[Any] = [None] * len(waiting)
+    failures: dict[int, BaseException] = {}
+    helpers: list[threading.Thread] = []
+
+    def work() -> None:
+        while not failures:
+            try:
+                index, item = waiting.pop()
+            except IndexError:
+                return
+            try:
+                if waiting and _borrow(1):
+                    helpers.append(_start(help_out))
+                results[index] = function(item)
+            except BaseException as failure:
+                failures[index] = failure
+
+    def help_out() -> None:
+        work()
+        _give_back(1)
+
+    work()
+    _give_back(1)  # While this thread waits, loops inside the helpers may have its core.
+    try:
+        for helper in helpers:
+            helper.join()
+    finally:
+        _give_back(-1)
+    if failures:
+        raise failures[min(failures)]
+    return results
+
+
+def run_team(muster: Callable[[int], None], play: Callable[[int], None], most: int) -> None:
+    """Run kernels that share barriers: muster(size), then play(member) for all members at once."""
+    extra = _borrow(min(most, _CORES) - 1)  # More members than cores would only wait on each other.
+    if not extra:
+        muster(1)
+        play(0)
+        return
+    failures: list[BaseException] = []
+    gate = threading.Barrier(extra + 1)
+
+    def join_in(member: int) -> None:
+        try:
+            gate.wait()
+            play(member)
+        except BaseException as failure:
+            failures.append(failure)
+
+    # This thread is no member: an interrupt here must not leave the others at a barrier.
+    try:
+        muster(extra + 1)
+        for thread in [_start(join_in, member) for member in range(extra + 1)]:
+            thread.join()
+    finally:
+        _give_back(extra)
+    if failures:
+        raise failures[0]
+
+
+def _start(function: Callable[..., None], *arguments: int) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _borrow(wanted: int) -> int:
+    global _borrowed
+    with _lock:
+        granted = max(0, min(wanted, _limit - 1 - _borrowed))
+        _borrowed += granted
+    return granted
+
+
+def _give_back(count: int) -> None:
+    global _borrowed
+    with _lock:
+        _borrowed -= count

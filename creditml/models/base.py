@@ -1,0 +1,199 @@
+"""scikit-learn's protocol, without scikit-learn, and the state that a model file keeps."""
+
+import inspect
+import warnings
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from creditml.errors import CreditmlError, listing, suggestion
+from creditml.kernels.arrays import Floats, frozen
+from creditml.kernels.maths import fill_probabilities
+from creditml.models.inputs import Bounds, as_matrix, as_weights
+
+
+class Estimator:
+    """Parameters are the constructor's arguments; what `fit` learns ends in an underscore."""
+
+    bounds: ClassVar[Mapping[str, Bounds]] = {}
+    stored: ClassVar[tuple[str, ...]] = ()  # The fitted attributes that a model file keeps.
+    takes_blanks: ClassVar[bool] = False
+    n_features_in_: int
+
+    @classmethod
+    @cache
+    def parameter_defaults(cls) -> dict[str, Any]:
+        return {name: slot.default for name, slot in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameter_defaults()}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name, value in parameters.items():
+            if name not in self.parameter_defaults():
+                hint = suggestion(name, self.parameter_defaults())
+                raise CreditmlError(f"{type(self).__name__} has no parameter {name!r}. {hint}")
+            setattr(self, name, value)
+        return self
+
+    def check_parameters(self) -> None:
+        for name, default in self.parameter_defaults().items():
+            value = getattr(self, name)
+            if name in self.bounds:
+                self.bounds[name].check(name, value)
+            elif isinstance(default, bool) and not isinstance(value, bool | np.bool_):
+                raise CreditmlError(f"{name} is {value!r}, but it must be true or false.")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        raise NotImplementedError
+
+    def forecast(self, X: Any) -> Floats:
+        """The expected target of each row: for a classifier, the probability of class 1."""
+        raise NotImplementedError
+
+    def state(self) -> dict[str, Any]:
+        """What the fit learned, as numbers, lists and arrays."""
+        return {name: getattr(self, name) for name in ("n_features_in_", *self.stored)}
+
+    def restore(self, state: Mapping[str, Any]) -> Self:
+        for name in ("n_features_in_", *self.stored):
+            setattr(self, name, state[name])
+        if not self._is_sound():
+            raise CreditmlError(f"the arrays of its {type(self).__name__} do not fit together")
+        return self
+
+    def _is_sound(self) -> bool:
+        """Whether restored arrays have shapes and indices that kernels can trust."""
+        return True
+
+    def _training_matrix(self, X: Any) -> Floats:
+        self.check_parameters()
+        features = as_matrix(X)
+        if 0 in features.shape:
+            what = "feature(s)" if len(features) else "sample(s)"
+            raise CreditmlError(
+                f"X has 0 {what} (shape={features.shape}) while a minimum of 1 is required."
+            )
+        self.n_features_in_ = features.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if names := _column_names(X):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return features
+
+    def _scoring_matrix(self, X: Any) -> Floats:
+        name = type(self).__name__
+        if not hasattr(self, self.stored[0]):
+            failure = _scikit_learn_or("NotFittedError", CreditmlError)
+            raise failure(f"This {name} is not fitted yet. Call fit first.")
+        names, trained = _column_names(X), list(getattr(self, "feature_names_in_", []))
+        if names and trained and names != trained:
+            raise CreditmlError(
+                f"X has the columns {listing(names)}, but the fit saw {listing(trained)}."
+            )
+        features = as_matrix(X)
+        if features.shape[1] != self.n_features_in_:
+            raise CreditmlError(
+                f"X has {features.shape[1]} features, but {name} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return features
+
+    def _column_labels(self) -> list[str]:
+        numbered = [f"x{column}" for column in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    def __repr__(self) -> str:
+        defaults = self.parameter_defaults()
+        changed = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name])
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+class Classifier(Estimator):
+    """Two classes, with `decision_function` as the log-odds of the second."""
+
+    classes_: np.ndarray
+
+    def decision_function(self, X: Any) -> Floats:
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> Floats:
+        return probabilities(self.decision_function(X))
+
+    def forecast(self, X: Any) -> Floats:
+        return np.ascontiguousarray(self.predict_proba(X)[:, 1])
+
+    def predict(self, X: Any) -> np.ndarray:
+        second = self.forecast(X) >= 0.5
+        return self.classes_[second.astype(int)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy."""
+        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+
+    def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> tuple[Floats, Floats]:
+        """Set `classes_`, and return the 0/1 target and the weights."""
+        if y is None:
+            raise CreditmlError("fit requires y to be passed, but the target y is None.")
+        labels = np.asarray(y)
+        if labels.shape == (rows, 1):
+            category = _scikit_learn_or("DataConversionWarning", UserWarning)
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, category, stacklevel=3)
+            labels = labels[:, 0]
+        if labels.shape != (rows,):
+            raise CreditmlError(f"y has shape {labels.shape}, but X has {rows} rows.")
+        weight = as_weights(sample_weight, rows)
+        self.classes_ = _two_classes(labels)
+        target = frozen(labels == self.classes_[1])
+        if sample_weight is not None and np.ptp(target[weight > 0]) == 0:
+            raise CreditmlError("Only one class has any weight, and a classifier needs two.")
+        return target, weight
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(multi_class=False),
+            input_tags=InputTags(allow_nan=self.takes_blanks),
+        )
+
+
+def probabilities(log_odds: Floats) -> Floats:
+    """Rows x 2: the probabilities of class 0 and class 1."""
+    out = np.empty((len(log_odds), 2))
+    fill_probabilities(frozen(log_odds), out)
+    return out
+
+
+def _two_classes(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise CreditmlError("y holds NaN or infinity.")
+    others = labels[labels != labels[0]]
+    if len(others) == 0:
+        raise CreditmlError(f"y holds one class, {labels[0]}, and a classifier needs two.")
+    if (others != others[0]).any():
+        raise CreditmlError(
+            "Only binary classification is supported. y is multiclass or continuous, "
+            f"with the values {listing(np.unique(labels).tolist(), 5)}."
+        )
+    return np.sort(np.concatenate([labels[:1], others[:1]]))
+
+
+def _column_names(features: Any) -> list[str]:
+    names = list(getattr(features, "columns", []))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def _scikit_learn_or(name: str, fallback: Any) -> Any:
+    """The exception that scikit-learn's protocol asks for, where it is installed."""
+    return getattr(import_module("sklearn.exceptions"), name) if find_spec("sklearn") else fallback

@@ -1,0 +1,80 @@
+"""Checks on what an estimator is given."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from creditml.errors import CreditmlError
+from creditml.kernels.arrays import Floats, Ints, frozen
+
+MOST_CATEGORIES = 254  # A byte holds them, the blank and the unseen.
+
+
+class Bounds(NamedTuple):
+    """The values that a numeric parameter may take."""
+
+    least: float
+    most: float = np.inf
+    whole: bool = False
+    above: bool = False  # `least` itself is not allowed.
+    optional: bool = False
+
+    def check(self, name: str, value: Any) -> None:
+        if value is None and self.optional:
+            return
+        typed = isinstance(value, Integral if self.whole else Real) and not isinstance(value, bool)
+        if typed and self.least <= value <= self.most and np.isfinite(value):
+            if value > self.least or not self.above:
+                return
+        kind = "a whole number" if self.whole else "a number"
+        low = f"above {self.least:g}" if self.above else f"of at least {self.least:g}"
+        high = f" and at most {self.most:g}" if self.most < np.inf else ""
+        raise CreditmlError(f"{name} is {value!r}, but it must be {kind} {low}{high}.")
+
+
+def as_matrix(features: Any) -> Floats:
+    if hasattr(features, "toarray"):
+        raise CreditmlError("X is sparse, which is not supported. Pass X.toarray().")
+    given = np.asarray(features)
+    if given.dtype.kind == "c":
+        raise CreditmlError("Complex data not supported in X.")
+    if given.ndim != 2:
+        raise CreditmlError(
+            f"X has {given.ndim} dimensions, but it must be rows x columns. "
+            "Reshape your data with X.reshape(-1, 1) if it is one column."
+        )
+    try:
+        return frozen(given)
+    except ValueError as error:
+        raise CreditmlError(f"X must hold numbers, with categories as codes: {error}") from None
+
+
+def as_weights(sample_weight: Any, rows: int) -> Floats:
+    if sample_weight is None:
+        return frozen(np.ones(rows))
+    weight = frozen(sample_weight)
+    if weight.shape != (rows,):
+        raise CreditmlError(f"sample_weight has shape {weight.shape}, but X has {rows} rows.")
+    if not (weight.min() >= 0 and 0 < weight.sum() < np.inf):
+        raise CreditmlError("sample_weight must be finite, not negative, and not all zero.")
+    return weight
+
+
+def count_levels(features: Floats, categorical: Sequence[int] | None, blanks: bool) -> Ints:
+    """For each column, its number of category codes, or 0 if it is numeric."""
+    levels = np.zeros(features.shape[1], np.int64)
+    for column in [] if categorical is None else categorical:
+        Bounds(0, len(levels) - 1, whole=True).check("An entry of categorical_features", column)
+        codes = features[:, column]
+        if blanks:
+            codes = codes[~np.isnan(codes)]
+        valid = (codes >= 0) & (codes < MOST_CATEGORIES) & (codes == np.floor(codes))
+        if not valid.all():
+            raise CreditmlError(
+                f"Column {column} is categorical and holds {codes[~valid][0]}, but its codes must "
+                f"be whole numbers from 0 to {MOST_CATEGORIES - 1}."
+            )
+        levels[column] = codes.max(initial=0) + 1
+    return levels

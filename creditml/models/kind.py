@@ -1,0 +1,29 @@
+"""What the engine must know to run an estimator from a scenario."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from creditml.models.base import Estimator
+
+Outcome = Literal["binary", "continuous"]
+Parameters = dict[str, Any]
+
+
+class Size(NamedTuple):
+    """How much there is to learn from."""
+
+    rows: int
+    events: int  # The rarer class; for a continuous target, the rows.
+
+
+@dataclass(frozen=True)
+class Kind:
+    estimators: Mapping[Outcome, type[Estimator]]
+    transform: str = "none"
+    # Parameters that suit the data, given those that the scenario sets.
+    settings: Callable[[Size, Parameters], Parameters] = lambda size, given: {}
+    # The grid that is searched when the scenario sets no parameter.
+    search: Callable[[Size], dict[str, list[Any]]] = lambda size: {}
+    # It reads the one column that the scenario names, and not the features.
+    reads_one_column: bool = False

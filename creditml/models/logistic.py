@@ -1,0 +1,168 @@
+"""Logistic regression by maximum likelihood."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from creditml.errors import CreditmlError, FitWarning, listing
+from creditml.evaluation.quantiles import sample_rows
+from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.kernels.losses import LogLoss
+from creditml.models.base import Classifier
+from creditml.models.design import Design, column_order, linear_scores
+from creditml.models.inputs import MOST_CATEGORIES, Bounds, count_levels
+from creditml.models.kind import Kind, Size
+from creditml.optimize.newton import Solution, invert, minimise
+from creditml.optimize.penalty import Penalty
+
+_PILOT_SHARE = 32  # A fit on one row in this many starts the fit on all.
+
+
+class LogisticRegression(Classifier):
+    """Minimises `weighted mean negative log-likelihood + l1 * sum(|b|) + l2 * sum(b^2)`.
+
+    The intercept is free. A column in `categorical_features` holds codes 0, 1, ..., and gets a
+    coefficient for each, with code 0 as the reference when there is no penalty.
+
+    Fitted attributes:
+        coef_: 1 x terms, in log-odds per unit. `intercept_` has one element.
+        terms_: The names of the intercept and the coefficients.
+        standard_errors_: One for each term, NaN for a term that was not estimated. None with an L1
+            penalty, which has no honest ones. With an L2 penalty they describe the shrunken estimate.
+        aliased_: Terms that earlier ones explain. Their coefficients are 0.
+        separated_: Terms that split the classes perfectly, whose estimates have no limit.
+        converged_, n_iter_, trace_: How Newton's method went.
+    """
+
+    bounds: ClassVar[Mapping[str, Bounds]] = {
+        "l1": Bounds(0),
+        "l2": Bounds(0),
+        "tol": Bounds(0, above=True),
+        "max_iter": Bounds(1, whole=True),
+    }
+    stored = ("coef_", "intercept_", "levels_", "classes_", "standard_errors_")
+
+    def __init__(
+        self,
+        *,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        tol: float = 1e-6,
+        max_iter: int = 100,
+        categorical_features: Sequence[int] | None = None,
+        standard_errors: bool = True,
+    ) -> None:
+        self.l1 = l1
+        self.l2 = l2
+        self.tol = tol
+        self.max_iter = max_iter
+        self.categorical_features = categorical_features
+        self.standard_errors = standard_errors
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit. With unequal weights or with `groups`, standard errors are the sandwich ones.
+
+        Weights are inverse sampling probabilities, so their sum is never taken for the sample size.
+        """
+        features = self._training_matrix(X)
+        target, weight = self._outcomes(y, sample_weight, len(features))
+        if groups is not None and np.shape(groups) != target.shape:
+            raise CreditmlError(f"groups has shape {np.shape(groups)}, but X has {len(target)} rows.")
+        self.levels_ = count_levels(features, self.categorical_features, blanks=False)
+        design = Design.standardised(features, target, weight, self.levels_)
+        reference = np.zeros(design.size, bool)
+        reference[design.layout.first_level[:-1]] = self.l1 == self.l2 == 0
+        solution = self._solve(design, reference)
+
+        order = column_order(self.levels_)
+        estimate = (design.uncenter(solution.estimate) * design.units)[order]
+        self.intercept_, self.coef_ = estimate[:1], estimate[None, 1:]
+        self.converged_, self.trace_ = solution.converged, solution.trace
+        self.n_iter_ = len(solution.trace)
+        self.terms_ = self._name_terms()
+        self.aliased_ = [self.terms_[i] for i in np.flatnonzero((solution.held & ~reference)[order])]
+        self.separated_ = [self.terms_[i] for i in np.flatnonzero(solution.runaway[order])]
+        self.standard_errors_: Floats | None = None
+        if self.standard_errors and self.l1 == 0:
+            self.standard_errors_ = self._errors(design, solution, groups)[order]
+        if self.separated_ or not self.converged_:
+            warnings.warn(self._trouble(), FitWarning, stacklevel=2)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds of the second class."""
+        features = self._scoring_matrix(X)
+        parameters = np.empty(self.coef_.size + 1)
+        parameters[column_order(self.levels_)] = np.append(self.intercept_, self.coef_)
+        return linear_scores(features, self.levels_, parameters)
+
+    def _solve(self, design: Design, reference: Flags) -> Solution:
+        units = design.units
+        units[0] = 0
+        with np.errstate(over="ignore"):
+            penalty = Penalty(self.l1 * units, np.minimum(self.l2 * units * units, 1e300))
+        start = np.zeros(design.size)
+        events = np.sum(design.weight * design.target)
+        start[0] = np.log(events / (design.weight.sum() - events))
+        pilot_rows = len(design.target) // _PILOT_SHARE
+        if pilot_rows >= 10 * design.size:
+            pilot = design.subset(sample_rows(len(design.target), pilot_rows))
+            if 20 <= np.count_nonzero(pilot.target * pilot.weight) <= pilot_rows - 20:
+                start = minimise(
+                    partial(pilot.derivatives, LogLoss()), penalty, start, reference,
+                    tolerance=1e-2, most_steps=20, anchor=0.1 / pilot_rows,
+                ).estimate  # fmt: skip
+        return minimise(
+            partial(design.derivatives, LogLoss()), penalty, start, reference,
+            tolerance=self.tol, most_steps=self.max_iter,
+        )  # fmt: skip
+
+    def _errors(self, design: Design, solution: Solution, groups: Any) -> Floats:
+        weight = design.weight
+        bread = invert(solution.hessian, solution.held)
+        if groups is None and weight.min() == weight.max():
+            products = solution.hessian - np.diag(2 * self.l2 * np.append(0, design.units[1:]) ** 2)
+            products /= len(weight)
+        else:
+            slopes = weight * (self.forecast(design.features) - design.target) / weight.sum()
+            codes: Ints | None = None if groups is None else np.unique(groups, return_inverse=True)[1]
+            products = design.score_products(slopes, codes)
+        influence = design.uncenter(bread)
+        variance = np.einsum("ij,ij->i", influence @ products, influence)
+        errors = np.sqrt(np.maximum(variance, 0)) * design.units
+        return np.where(solution.held | solution.runaway, np.nan, errors)
+
+    def _name_terms(self) -> list[str]:
+        terms = ["intercept"]
+        for name, levels in zip(self._column_labels(), self.levels_, strict=True):
+            terms += [f"{name}={code}" for code in range(levels)] or [name]
+        return terms
+
+    def _trouble(self) -> str:
+        if self.separated_:
+            return (
+                f"{listing(self.separated_)} separate the classes perfectly, so the estimates have "
+                "no limit and some probabilities are 0 or 1. Set l2 above 0, or drop the columns."
+            )
+        return f"The fit stopped after {self.n_iter_ - 1} steps, short of tol. Raise max_iter or l2."
+
+    def _is_sound(self) -> bool:
+        levels = self.levels_
+        return (
+            levels.dtype == np.int64
+            and levels.shape == (self.n_features_in_,)
+            and bool(np.all((levels >= 0) & (levels <= MOST_CATEGORIES)))
+            and self.coef_.shape == (1, np.maximum(levels, 1).sum())
+            and self.intercept_.shape == (1,)
+        )
+
+
+def _default_search(size: Size) -> dict[str, list[Any]]:
+    """A penalty of k / rows is a normal prior on each coefficient with variance 1 / (2k)."""
+    return {"l2": [float(f"{strength / size.rows:.2g}") for strength in (30, 10, 2, 0.2)]}
+
+
+KIND = Kind({"binary": LogisticRegression}, transform="rank", search=_default_search)

@@ -1,0 +1,1 @@
+"""Optimizers, as loss x penalty x solver. The losses are kernels."""
