@@ -1,10 +1,11 @@
 """Ways to part rows into those that train and those that test."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Flags, Floats, Ints
 
 
 class Split(NamedTuple):
@@ -57,5 +58,13 @@ def purged_blocks(dates: Ints, known: Ints, blocks: int) -> list[Split]:
     return splits
 
 
-def _split(tested: np.ndarray) -> Split:
+def count_units(cells: NDArray[Any], count: int, groups: Ints | None) -> Ints:
+    """How many groups, or else rows, appear in each of `count` cells."""
+    if groups is None:
+        return np.bincount(cells, minlength=count)
+    pairs = np.sort(groups * count + cells)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % count, minlength=count)
+
+
+def _split(tested: Flags) -> Split:
     return Split(np.flatnonzero(~tested), np.flatnonzero(tested))

@@ -4,15 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.kernels.arrays import Flags, Floats, Ints, RowList
 from creditml.kernels.grower import Binned, Member, Rules, Shared, grow_tree
 from creditml.kernels.histogram import pack
 from creditml.kernels.jit import kernel
 from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
 from creditml.kernels.predictor import BLOCK, add_tree
-
-_GOLDEN = 0x9E3779B9  # Multiples of 2^32 / golden ratio spread evenly over 32 bits.
 
 
 class Outcomes(NamedTuple):
@@ -26,7 +24,7 @@ class Outcomes(NamedTuple):
 class Rounds(NamedTuple):
     """One call's rounds, and room for their results."""
 
-    first: int
+    salts: Ints  # A random number for each round.
     allowed: Flags  # rounds x leaves x columns
     losses: Floats  # rounds x validation blocks: each block's weighted loss.
 
@@ -49,15 +47,12 @@ def boost(
     stride = me.size * BLOCK
     leaves = me.spare.view(np.uint8)
     for tree in range(len(rounds.allowed)):
-        owned = 0
+        enlisted = np.int64(0)
         for start in range(me.number * BLOCK, training, stride):
-            stop = min(start + BLOCK, training)
-            _quantise(loss, outcomes, rules, start, rounds.first + tree, shared.packed[start:stop])
-            rows = me.rows[owned:]
-            for row in range(stop - start):
-                rows[row] = start + row
-            owned += stop - start
-        grow_tree(data, rules, rounds.allowed[tree], shared, me, tree)
+            packed = shared.packed[start : start + BLOCK]
+            _quantise(loss, outcomes, rules, start, rounds.salts[tree], packed)
+            enlisted += _enlist(packed, start, me.rows[enlisted:])
+        grow_tree(data, rules, rounds.allowed[tree], shared, me, enlisted, tree)
         for start in range(me.number * BLOCK, training, stride):
             scores = outcomes.scores[start : min(start + BLOCK, training)]
             add_tree(me.trees, tree, data.by_column, start, leaves, scores)
@@ -73,15 +68,42 @@ def boost(
 def _quantise(
     loss: Loss, outcomes: Outcomes, rules: Rules, start: int, salt: int, packed: Ints
 ) -> None:
-    """Overwrite `packed`. Rounding is dithered, so that small gradients keep their mean."""
+    """Overwrite `packed`, with 0 for the rows that sit this tree out.
+
+    A row whose slope is under `rules.sampling_slope` takes part with a chance in proportion to its
+    slope, and counts for that much more. Rounding is dithered. Both leave every sum unbiased.
+    """
     scores, target = outcomes.scores[start:], outcomes.target[start:]
     weight = outcomes.weight[start:]
     for row in range(len(packed)):
         _, slope, curvature = loss_terms(loss, scores[row], target[row])
-        dither = np.uint32((start + row + salt) * _GOLDEN) * 2.0**-32
-        gradient = np.floor(slope * weight[row] * rules.gradient_scale + dither)
-        hessian = np.floor(curvature * weight[row] * rules.hessian_scale + dither)
+        draw, dither = _uniform_pair(start + row, salt)
+        size = abs(slope)
+        stands_for = rules.sampling_slope / size if size < rules.sampling_slope else 1.0
+        share = weight[row] * stands_for if draw * rules.sampling_slope <= size else 0.0
+        gradient = np.floor(slope * share * rules.gradient_scale + dither)
+        hessian = np.floor(curvature * share * rules.hessian_scale + dither)
         packed[row] = pack(np.int64(gradient), np.int64(hessian))
+
+
+@kernel(inline=True)
+def _uniform_pair(row: int, salt: int) -> tuple[float, float]:
+    """Two numbers between 0 and 1 from a hash (SplitMix64's), the same on whichever thread."""
+    bits = np.uint64(row) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(salt)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    high, low = np.uint32(bits >> np.uint64(32)), np.uint32(bits)
+    return (float(high) + 0.5) * 2.0**-32, float(low) * 2.0**-32
+
+
+@kernel()
+def _enlist(packed: Ints, start: int, rows: RowList) -> np.int64:
+    """Write the rows that take part into `rows`, and count them."""
+    count = np.uint64(0)
+    for row in range(len(packed)):
+        rows[count] = start + row
+        count += np.uint64(packed[row] != 0)
+    return np.int64(count)
 
 
 @kernel()

@@ -34,6 +34,7 @@ class Rules(NamedTuple):
     least_rows: int
     l2: float
     learning_rate: float
+    sampling_slope: float  # Rows with a smaller slope are sampled.
     gradient_scale: float  # Whole-number units in one unit of gradient.
     hessian_scale: float
 
@@ -46,7 +47,7 @@ class Shared(NamedTuple):
     histograms: Ints  # leaves x cells
     gains: Floats  # leaves x columns
     cuts: Ints
-    moved: Ints  # Each member's count of rows that went right.
+    counts: Ints  # One for each member.
     arrivals: Ints
 
 
@@ -66,13 +67,17 @@ class Member(NamedTuple):
 
 @kernel()
 def grow_tree(
-    data: Binned, rules: Rules, allowed: Flags, shared: Shared, me: Member, tree: int
+    data: Binned, rules: Rules, allowed: Flags, shared: Shared, me: Member, rows: int, tree: int
 ) -> None:
-    """Write tree number `tree` into `me.trees`. `allowed` (leaves x columns) samples the columns."""
+    """Grow a tree on the first `rows` of `me.rows`, and write it into `me.trees` as number `tree`.
+
+    `allowed` (leaves x columns) says which columns each split may try.
+    """
     leaves, trees = me.leaves, me.trees
     root = np.int64(0)  # Not a literal, for which Numba would compile the callees again.
-    leaves[root, START], leaves[root, STOP] = 0, len(me.rows)
-    leaves[root, ROWS], leaves[root, DEPTH] = len(data.by_row), 0
+    leaves[root, START], leaves[root, STOP], leaves[root, DEPTH] = 0, rows, 0
+    wait_for_team(shared.arrivals, me.size)  # The last tree's counts may still be in use.
+    leaves[root, ROWS] = _team_total(shared, me, rows)
     _examine(data, rules, allowed[root], shared, me, root, root)
     next_move, count = trees.starts[tree], root + 1
     while count < len(leaves):
@@ -90,8 +95,20 @@ def grow_tree(
     step = rules.learning_rate * rules.hessian_scale / rules.gradient_scale
     for leaf in range(count):
         gradient, hessian = unpack(leaves[leaf, SUM])
-        trees.values[tree, leaf] = -step * gradient / max(hessian + rules.l2 * rules.hessian_scale, 1)
-        trees.rows[tree, leaf] = leaves[leaf, ROWS]
+        trees.values[tree, leaf] = (
+            -step * gradient / max(hessian + rules.l2 * rules.hessian_scale, 1)
+        )
+        trees.covers[tree, leaf] = hessian / rules.hessian_scale
+
+
+@kernel()
+def _team_total(shared: Shared, me: Member, count: int) -> int:
+    shared.counts[me.number] = count
+    wait_for_team(shared.arrivals, me.size)
+    total = 0
+    for member in range(me.size):
+        total += shared.counts[member]
+    return total
 
 
 @kernel()
@@ -124,11 +141,7 @@ def _split(data: Binned, rules: Rules, shared: Shared, me: Member, leaf: int, ne
     )
     stay = partition(data.by_column[column], me.right, me.rows[kept[START] : kept[STOP]], me.spare)
     taken[START], taken[STOP] = kept[START] + stay, kept[STOP]
-    shared.moved[me.number] = taken[STOP] - taken[START]
-    wait_for_team(shared.arrivals, me.size)
-    taken[ROWS] = 0
-    for member in range(me.size):
-        taken[ROWS] += shared.moved[member]
+    taken[ROWS] = _team_total(shared, me, taken[STOP] - taken[START])
     kept[STOP] = taken[START]
     kept[ROWS] -= taken[ROWS]
     kept[SUM] -= taken[SUM]

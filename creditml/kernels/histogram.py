@@ -47,7 +47,7 @@ def fill_histogram(by_row: Bytes, packed: Ints, rows: RowList, cells: Ints) -> N
 
 
 @kernel()
-def partition(column: Bytes, goes_right: Bytes, rows: RowList, spare: RowList) -> int:
+def partition(column: Bytes, goes_right: Bytes, rows: RowList, spare: RowList) -> np.int64:
     """Reorder `rows` to those that stay, then those that go right, and return how many stay."""
     left = right = np.uint64(0)
     for place in range(len(rows)):
@@ -59,4 +59,4 @@ def partition(column: Bytes, goes_right: Bytes, rows: RowList, spare: RowList) -
     moved = rows[left:]
     for place in range(len(moved)):
         moved[place] = spare[place]
-    return int(left)
+    return np.int64(left)

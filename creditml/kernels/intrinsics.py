@@ -41,13 +41,16 @@ def bits_of_float(_: Any, value: Any) -> Any:
 
 
 @_operation
-def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """left * right + addend, fused in the same way in vector and in scalar code."""
+def polynomial(_: Any, coefficients: Any, value: Any) -> Any:
+    """Horner's rule over a tuple, highest power first: unrolled, so the caller's loop vectorises."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "llvm.fmuladd.f64", ir.DoubleType(), list(arguments))
+        total, *rest = cgutils.unpack_tuple(builder, arguments[0])
+        for term in rest:
+            total = _call(builder, "llvm.fmuladd.f64", ir.DoubleType(), [total, arguments[1], term])
+        return total
 
-    return types.float64(types.float64, types.float64, types.float64), generate
+    return types.float64(coefficients, types.float64), generate
 
 
 @_operation

@@ -82,6 +82,12 @@ def cache_folder() -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
+def must_compile() -> bool:
+    """Whether no kernel has been cached yet, so that the next job starts slowly."""
+    folder = cache_folder()
+    return folder is None or not any(folder.glob("*/*.nbi"))
+
+
 def _is_private(path: Path) -> bool:
     status = path.stat()
     return os.name != "posix" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)

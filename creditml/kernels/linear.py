@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
 from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
 
 BLOCK = 256  # Rows at a time: every step after the first finds them in the cache.
 TILE = 4
+_LINE = 8  # Floats in a cache line.
 
 
 class Layout(NamedTuple):
@@ -71,7 +73,7 @@ def add_derivatives(
         _differentiate(loss, target[start:], weight[start:], rows, block)
         total += dot(block.value, weight[start:], rows)
         _add_gradient(block, rows, width, gradient)
-        _add_gram(block.dense, rows, hessian)
+        _add_gram(block.dense, rows, hessian, features, start + BLOCK)
         _add_level_products(block, rows, width, hessian)
     return total
 
@@ -85,7 +87,9 @@ def _load(features: Floats, start: int, rows: int, layout: Layout, block: Block)
         column = np.uint64(layout.numeric[place])
         center, scale = layout.center[place], layout.scale[place]
         for row in range(rows):
-            block.dense[place + 1, row] = (features[first + np.uint64(row), column] - center) * scale
+            block.dense[place + 1, row] = (
+                features[first + np.uint64(row), column] - center
+            ) * scale
     for place in range(len(layout.categorical)):
         column = np.uint64(layout.categorical[place])
         for row in range(rows):
@@ -128,10 +132,18 @@ def _add_gradient(block: Block, rows: int, width: int, gradient: Floats) -> None
 
 
 @kernel(reorder=True)
-def _add_gram(dense: Floats, rows: int, gram: Floats) -> None:
-    """Add the lower triangle of dense x dense', in 4 x 4 tiles whose sums stay in registers."""
+def _add_gram(dense: Floats, rows: int, gram: Floats, features: Floats, coming: int) -> None:
+    """Add the lower triangle of dense x dense', in 4 x 4 tiles whose sums stay in registers.
+
+    Memory is idle meanwhile, so each tile also fetches a share of the block that starts at `coming`.
+    """
+    sides = len(dense) // TILE
+    lines = features.shape[1] * BLOCK // _LINE
+    share, fetched = lines // (sides * (sides + 1) // 2) + 1, 0
     for i in range(0, len(dense), TILE):
         for j in range(0, i + 1, TILE):
+            _fetch(features, coming, fetched, min(fetched + share, lines))
+            fetched += share
             first = second = third = fourth = (0.0, 0.0, 0.0, 0.0)
             for row in range(rows):
                 across = (dense[j, row], dense[j + 1, row], dense[j + 2, row], dense[j + 3, row])
@@ -144,6 +156,17 @@ def _add_gram(dense: Floats, rows: int, gram: Floats) -> None:
                 gram[i + 1, j + offset] += second[offset]
                 gram[i + 2, j + offset] += third[offset]
                 gram[i + 3, j + offset] += fourth[offset]
+
+
+@kernel(inline=True)
+def _fetch(features: Floats, start: int, first_line: int, last_line: int) -> None:
+    """Prefetch some cache lines of the block at row `start`. Asking past the end does no harm."""
+    for line in range(first_line, last_line):
+        if features.strides[0] > features.strides[1]:
+            prefetch(features, start * features.shape[1] + line * _LINE)
+        else:
+            column, row = divmod(line * _LINE, BLOCK)
+            prefetch(features, column * len(features) + start + row)
 
 
 _Four = tuple[float, float, float, float]

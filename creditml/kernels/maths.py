@@ -3,7 +3,7 @@
 import math
 
 from creditml.kernels.arrays import Floats
-from creditml.kernels.intrinsics import bits_of_float, float_from_bits, multiply_add
+from creditml.kernels.intrinsics import bits_of_float, float_from_bits, polynomial
 from creditml.kernels.jit import kernel
 
 _LOG2_E = 1 / math.log(2)
@@ -20,20 +20,16 @@ def exp_of_negative(value: float) -> float:
     shifted = value * _LOG2_E + _ROUNDER
     power = shifted - _ROUNDER
     remainder = (value - power * _LN2_HIGH) - power * _LN2_LOW
-    series = 0.0
-    for term in range(len(_EXP_SERIES)):
-        series = multiply_add(series, remainder, _EXP_SERIES[term])
     scale: float = float_from_bits((bits_of_float(shifted) + 1023) << 52)
-    return series * scale
+    result: float = polynomial(_EXP_SERIES, remainder) * scale
+    return result
 
 
 @kernel(inline=True)
 def log1p_of_fraction(value: float) -> float:
     """log(1 + value) for value in [0, 1], as 2 atanh(value / (2 + value))."""
     ratio = value / (2.0 + value)
-    series = 0.0
-    for term in range(len(_ATANH_SERIES)):
-        series = multiply_add(series, ratio * ratio, _ATANH_SERIES[term])
+    series: float = polynomial(_ATANH_SERIES, ratio * ratio)
     return 2.0 * ratio * series
 
 

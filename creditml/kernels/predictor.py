@@ -22,7 +22,7 @@ class Trees(NamedTuple):
     moves: Ints  # moves x 5
     starts: Ints  # Each tree's first move, then the number of moves.
     values: Floats  # trees x leaves
-    rows: Ints  # trees x leaves: how many training rows ended there.
+    covers: Floats  # trees x leaves: the summed Hessian of the training rows there.
 
 
 @kernel()

@@ -6,7 +6,9 @@ from creditml.kernels.arrays import Flags, Floats
 from creditml.kernels.jit import kernel
 from creditml.kernels.maths import dot
 
-_ALIASED = 1e-12  # A column with less than this share of its variance left is a mix of earlier ones.
+_ALIASED = (
+    1e-12  # A column with less than this share of its variance left is a mix of earlier ones.
+)
 
 
 @kernel()

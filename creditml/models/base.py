@@ -2,11 +2,11 @@
 
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -16,12 +16,23 @@ from creditml.kernels.maths import fill_probabilities
 from creditml.models.inputs import Bounds, as_matrix, as_weights
 
 
+class Label(NamedTuple):
+    """How a column is called in tables and messages."""
+
+    name: str
+    levels: Sequence[str] = ()  # For a categorical column, the name of each code.
+
+
 class Estimator:
     """Parameters are the constructor's arguments; what `fit` learns ends in an underscore."""
 
     bounds: ClassVar[Mapping[str, Bounds]] = {}
     stored: ClassVar[tuple[str, ...]] = ()  # The fitted attributes that a model file keeps.
     takes_blanks: ClassVar[bool] = False
+    takes_groups: ClassVar[bool] = False  # `fit` accepts `groups`, for its statistics.
+    # For an estimator with `early_stopping`: the parameter that counts its rounds. Its `fit` takes
+    # `validation` and leaves `validation_loss_`, and it has `keep_rounds`.
+    rounds_parameter: ClassVar[str | None] = None
     n_features_in_: int
 
     @classmethod
@@ -54,6 +65,14 @@ class Estimator:
     def forecast(self, X: Any) -> Floats:
         """The expected target of each row: for a classifier, the probability of class 1."""
         raise NotImplementedError
+
+    def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
+        """Tables that describe the fit, by name, each as its columns."""
+        return {}
+
+    def concerns(self, labels: list[Label]) -> list[str]:
+        """What a reader of the results should know about the fit."""
+        return []
 
     def state(self) -> dict[str, Any]:
         """What the fit learned, as numbers, lists and arrays."""
@@ -102,7 +121,7 @@ class Estimator:
             )
         return features
 
-    def _column_labels(self) -> list[str]:
+    def _column_names(self) -> list[str]:
         numbered = [f"x{column}" for column in range(self.n_features_in_)]
         return list(getattr(self, "feature_names_in_", numbered))
 

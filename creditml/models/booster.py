@@ -60,8 +60,8 @@ def bin_rows(parts: list[Rows], edges: Floats, levels: Ints) -> Binned:
 
 def join_trees(batches: list[Trees]) -> Trees:
     counts = np.concatenate([np.diff(batch.starts) for batch in batches])
-    moves, _, values, rows = (np.concatenate(arrays) for arrays in zip(*batches, strict=True))
-    return Trees(moves, np.append(0, np.cumsum(counts)), values, rows)
+    moves, _, values, covers = (np.concatenate(arrays) for arrays in zip(*batches, strict=True))
+    return Trees(moves, np.append(0, np.cumsum(counts)), values, covers)
 
 
 class Booster:
@@ -72,24 +72,24 @@ class Booster:
     ) -> None:
         self._loss, self._data, self._outcomes, self._rules = loss, data, outcomes, rules
         self._leaves = leaves
-        self._grown = 0
         rows, columns = data.by_row.shape
         self._most_members = int(np.clip(rows // _ROWS_FOR_A_MEMBER, 1, thread_count()))
         self._shared = Shared(
             packed=np.empty(rows, np.int64),
-            parts=np.empty((self._most_members, columns * BINS), np.int64),
+            # Spare columns keep each member's cells off the memory pages of the next one's.
+            parts=np.empty((self._most_members, (columns + 4) * BINS), np.int64),
             histograms=np.zeros((leaves, columns * BINS), np.int64),
             gains=np.empty((leaves, columns)),
             cuts=np.empty((leaves, columns), np.int64),
-            moved=np.empty(self._most_members, np.int64),
+            counts=np.empty(self._most_members, np.int64),
             arrivals=np.zeros(1, np.int64),
         )
 
-    def grow(self, allowed: Flags) -> tuple[Trees, Floats, Floats]:
-        """A tree for each round in `allowed`: the trees, their gains by column, and the losses."""
+    def grow(self, salts: Ints, allowed: Flags) -> tuple[Trees, Floats, Floats]:
+        """A tree for each salt: the trees, their gains by column, and the losses."""
         count, _, columns = allowed.shape
         validation = self._outcomes.weight[len(self._data.by_row) :]
-        rounds = Rounds(self._grown, allowed, np.zeros((count, -(-len(validation) // BLOCK))))
+        rounds = Rounds(salts, allowed, np.zeros((count, -(-len(validation) // BLOCK))))
         self._shared.arrivals[0] = 0
         # Everything is allocated first: a member that failed to start would leave the rest waiting.
         moves = count * self._leaves * (BINS // 2 if self._data.categorical.any() else 1)
@@ -101,7 +101,7 @@ class Booster:
                     np.empty((moves, 5), np.int64),
                     np.zeros(count + 1, np.int64),
                     np.zeros((count, self._leaves)),
-                    np.zeros((count, self._leaves), np.int64),
+                    np.zeros((count, self._leaves)),
                 )
                 team.append(self._member(number, size, trees, np.zeros((count, columns))))
 
@@ -112,7 +112,6 @@ class Booster:
             )  # fmt: skip
 
         run_team(muster, play, self._most_members)
-        self._grown += count
         trees = team[0].trees
         trees = trees._replace(moves=trees.moves[: trees.starts[-1]].copy())
         return trees, team[0].gains, rounds.losses.sum(axis=1)

@@ -14,12 +14,13 @@ from creditml.kernels.grower import Rules
 from creditml.kernels.losses import LogLoss
 from creditml.kernels.predictor import BLOCK, COLUMN, MOST_LEAVES, NEW_LEAF, Trees, add_trees
 from creditml.kernels.threads import parallel_map, spans
-from creditml.models.base import Classifier
+from creditml.models.base import Classifier, Label
 from creditml.models.booster import Booster, Rows, bin_rows, find_edges, join_trees
 from creditml.models.inputs import Bounds, as_matrix, as_weights, count_levels
 from creditml.models.kind import Kind, Parameters, Size
 
 _BATCH = 10  # Trees between two looks at the validation loss.
+_ROWS_TO_SAMPLE = 100_000
 
 
 class GradientBoostingClassifier(Classifier):
@@ -29,6 +30,10 @@ class GradientBoostingClassifier(Classifier):
     `categorical_features` holds codes 0, 1, ..., which are split into two sets. `l2` is added to
     each leaf's summed Hessian. `min_samples_leaf` is judged from a side's share of that sum, so a
     leaf can hold fewer rows. `max_features` is the share of columns tried at a split.
+
+    From 100,000 rows, `gradient_sampling` grows each tree on every row whose probability is off by
+    0.25 or more, and on a reweighted sample of the rest. Sums stay unbiased, and for a calibrated
+    model their variance grows by at most a quarter.
 
     With `early_stopping`, `n_estimators` is the most trees. Growth stops once `n_iter_no_change`
     trees have not lowered the loss on `validation_fraction` of the rows, and the best trees stay.
@@ -53,10 +58,11 @@ class GradientBoostingClassifier(Classifier):
         "random_state": Bounds(0, whole=True, optional=True),
     }
     stored = (
-        "baseline_", "edges_", "moves_", "starts_", "leaf_values_", "leaf_rows_", "classes_",
+        "baseline_", "edges_", "moves_", "starts_", "leaf_values_", "leaf_covers_", "classes_",
         "feature_importances_",
     )  # fmt: skip
     takes_blanks = True
+    rounds_parameter = "n_estimators"
 
     def __init__(
         self,
@@ -69,6 +75,7 @@ class GradientBoostingClassifier(Classifier):
         l2: float = 1.0,
         max_features: float = 1.0,
         max_bins: int = 255,
+        gradient_sampling: bool = True,
         categorical_features: Sequence[int] | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
@@ -83,6 +90,7 @@ class GradientBoostingClassifier(Classifier):
         self.l2 = l2
         self.max_features = max_features
         self.max_bins = max_bins
+        self.gradient_sampling = gradient_sampling
         self.categorical_features = categorical_features
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
@@ -92,7 +100,7 @@ class GradientBoostingClassifier(Classifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Fit. `validation` is (X, y) or (X, y, weights), in place of `validation_fraction`.
 
-        With `validation`, every tree that was grown stays, and the caller may `keep_trees`.
+        With `validation`, every tree that was grown stays, and the caller may `keep_rounds`.
         """
         features = self._training_matrix(X)
         parts = [Rows(features, *self._outcomes(y, sample_weight, len(features)))]
@@ -105,18 +113,18 @@ class GradientBoostingClassifier(Classifier):
         self.edges_ = find_edges(parts[0], levels, self.max_bins)
         self._grow(self._prepare(parts, levels), parts, random)
         if self.early_stopping and validation is None:
-            self.keep_trees(int(self.validation_loss_.argmin()) + 1)
+            self.keep_rounds(int(self.validation_loss_.argmin()) + 1)
         return self
 
     @property
     def n_estimators_(self) -> int:
         return len(self.leaf_values_)
 
-    def keep_trees(self, count: int) -> None:
+    def keep_rounds(self, count: int) -> None:
         """Drop the trees after the first `count`."""
         self.starts_ = self.starts_[: count + 1]
         self.moves_ = self.moves_[: self.starts_[-1]]
-        self.leaf_values_, self.leaf_rows_ = self.leaf_values_[:count], self.leaf_rows_[:count]
+        self.leaf_values_, self.leaf_covers_ = self.leaf_values_[:count], self.leaf_covers_[:count]
         gains = self._gains[:count].sum(axis=0)
         self.feature_importances_ = gains / (gains.sum() or 1)
 
@@ -124,7 +132,7 @@ class GradientBoostingClassifier(Classifier):
         """The log-odds of the second class."""
         features = self._scoring_matrix(X)
         scores = np.full(len(features), self.baseline_)
-        trees = Trees(self.moves_, self.starts_, self.leaf_values_, self.leaf_rows_)
+        trees = Trees(self.moves_, self.starts_, self.leaf_values_, self.leaf_covers_)
 
         def add(span: tuple[int, int]) -> None:
             bins, leaves = np.empty((len(self.edges_), BLOCK), np.uint8), np.empty(BLOCK, np.uint8)
@@ -133,17 +141,25 @@ class GradientBoostingClassifier(Classifier):
         parallel_map(add, spans(len(features), 4 * BLOCK))
         return scores
 
+    def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
+        names = [label.name for label in labels]
+        return {"importances": {"feature": names, "gain_share": self.feature_importances_}}
+
     def _validation_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Rows:
         features, labels = as_matrix(X), np.asarray(y)
         if features.shape != (len(labels), self.n_features_in_) or labels.shape in [(0,), ()]:
-            raise CreditmlError("validation must have X's columns, some rows, and a label for each.")
+            raise CreditmlError(
+                "validation must have X's columns, some rows, and a label for each."
+            )
         if not np.isin(labels, self.classes_).all():
             raise CreditmlError("validation holds a class that y does not.")
         target = frozen(labels == self.classes_[1])
         return Rows(features, target, as_weights(sample_weight, len(labels)))
 
     def _set_rows_aside(self, rows: Rows, seed: int) -> list[Rows]:
-        split = hold_share(deal(len(rows.target), rows.target, None, seed), self.validation_fraction)
+        split = hold_share(
+            deal(len(rows.target), rows.target, None, seed), self.validation_fraction
+        )
         parts = [Rows(*(frozen(array[side]) for array in rows)) for side in split]
         if any(len(np.unique(part.target[part.weight > 0])) < 2 for part in parts):
             raise CreditmlError(
@@ -157,12 +173,14 @@ class GradientBoostingClassifier(Classifier):
         events, total = np.sum(weight * target), weight.sum()
         self.baseline_ = float(np.log(events / (total - events)))
         targets, weights = (np.concatenate([part[i] for part in parts]) for i in (1, 2))
+        sampled = self.gradient_sampling and len(target) >= _ROWS_TO_SAMPLE
         # The scales fill 32 bits, with room for every row's rounding.
         rules = Rules(
             most_depth=int(self.max_depth or MOST_LEAVES),
             least_rows=int(self.min_samples_leaf),
             l2=float(self.l2),
             learning_rate=float(self.learning_rate),
+            sampling_slope=loss.largest_curvature if sampled else 0.0,
             gradient_scale=(2**31 - 2 - len(target)) / (total * loss.largest_slope),
             hessian_scale=(2**32 - 2 - len(target)) / (total * loss.largest_curvature),
         )
@@ -173,16 +191,17 @@ class GradientBoostingClassifier(Classifier):
     def _grow(self, booster: Booster, parts: list[Rows], random: np.random.Generator) -> None:
         batches, gains, losses = [], [], np.empty(0)
         for first, last in spans(self.n_estimators, _BATCH):
-            trees, batch_gains, batch_losses = booster.grow(self._sample(last - first, random))
+            salts = random.integers(2**63, size=last - first)
+            trees, batch_gains, batch_losses = booster.grow(salts, self._sample(len(salts), random))
             batches.append(trees)
             gains.append(batch_gains)
             losses = np.append(losses, batch_losses)
             if self.early_stopping and last - 1 - losses.argmin() >= self.n_iter_no_change:
                 break
-        self.moves_, self.starts_, self.leaf_values_, self.leaf_rows_ = join_trees(batches)
+        self.moves_, self.starts_, self.leaf_values_, self.leaf_covers_ = join_trees(batches)
         self.validation_loss_ = losses / parts[1].weight.sum() if len(parts) > 1 else np.empty(0)
         self._gains = np.concatenate(gains)
-        self.keep_trees(len(losses))
+        self.keep_rounds(len(losses))
 
     def _sample(self, rounds: int, random: np.random.Generator) -> Flags:
         """The columns that each split of each round may try."""

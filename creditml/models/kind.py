@@ -20,7 +20,7 @@ class Size(NamedTuple):
 @dataclass(frozen=True)
 class Kind:
     estimators: Mapping[Outcome, type[Estimator]]
-    transform: str = "none"
+    transform: Literal["none", "standard", "minmax", "rank", "woe"] = "none"
     # Parameters that suit the data, given those that the scenario sets.
     settings: Callable[[Size, Parameters], Parameters] = lambda size, given: {}
     # The grid that is searched when the scenario sets no parameter.

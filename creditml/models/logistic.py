@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from creditml.errors import CreditmlError, FitWarning, listing
 from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.losses import LogLoss
-from creditml.models.base import Classifier
+from creditml.models.base import Classifier, Label
 from creditml.models.design import Design, column_order, linear_scores
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, count_levels
 from creditml.models.kind import Kind, Size
@@ -44,6 +45,7 @@ class LogisticRegression(Classifier):
         "max_iter": Bounds(1, whole=True),
     }
     stored = ("coef_", "intercept_", "levels_", "classes_", "standard_errors_")
+    takes_groups = True
 
     def __init__(
         self,
@@ -70,7 +72,9 @@ class LogisticRegression(Classifier):
         features = self._training_matrix(X)
         target, weight = self._outcomes(y, sample_weight, len(features))
         if groups is not None and np.shape(groups) != target.shape:
-            raise CreditmlError(f"groups has shape {np.shape(groups)}, but X has {len(target)} rows.")
+            raise CreditmlError(
+                f"groups has shape {np.shape(groups)}, but X has {len(target)} rows."
+            )
         self.levels_ = count_levels(features, self.categorical_features, blanks=False)
         design = Design.standardised(features, target, weight, self.levels_)
         reference = np.zeros(design.size, bool)
@@ -82,14 +86,22 @@ class LogisticRegression(Classifier):
         self.intercept_, self.coef_ = estimate[:1], estimate[None, 1:]
         self.converged_, self.trace_ = solution.converged, solution.trace
         self.n_iter_ = len(solution.trace)
-        self.terms_ = self._name_terms()
-        self.aliased_ = [self.terms_[i] for i in np.flatnonzero((solution.held & ~reference)[order])]
-        self.separated_ = [self.terms_[i] for i in np.flatnonzero(solution.runaway[order])]
+        self._aliased, self._separated = (
+            (solution.held & ~reference)[order],
+            solution.runaway[order],
+        )
+        labels = [
+            Label(name, [str(code) for code in range(levels)])
+            for name, levels in zip(self._column_names(), self.levels_, strict=True)
+        ]
+        self.terms_ = self._name_terms(labels)
+        self.aliased_ = list(compress(self.terms_, self._aliased))
+        self.separated_ = list(compress(self.terms_, self._separated))
         self.standard_errors_: Floats | None = None
         if self.standard_errors and self.l1 == 0:
             self.standard_errors_ = self._errors(design, solution, groups)[order]
-        if self.separated_ or not self.converged_:
-            warnings.warn(self._trouble(), FitWarning, stacklevel=2)
+        for concern in self.concerns(labels):
+            warnings.warn(concern, FitWarning, stacklevel=2)
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -98,6 +110,31 @@ class LogisticRegression(Classifier):
         parameters = np.empty(self.coef_.size + 1)
         parameters[column_order(self.levels_)] = np.append(self.intercept_, self.coef_)
         return linear_scores(features, self.levels_, parameters)
+
+    def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
+        estimate = np.append(self.intercept_, self.coef_)
+        unknown = np.full(len(estimate), np.nan)
+        table = {
+            "term": self._name_terms(labels),
+            "coefficient": estimate,
+            "standard_error": unknown if self.standard_errors_ is None else self.standard_errors_,
+            "aliased": self._aliased,
+            "separated": self._separated,
+        }
+        return {"coefficients": table}
+
+    def concerns(self, labels: list[Label]) -> list[str]:
+        if self._separated.any():
+            terms = listing(compress(self._name_terms(labels), self._separated), 5)
+            return [
+                f"The classes are perfectly separated by {terms}, so the estimates have no limit "
+                "and some probabilities are 0 or 1. Set l2 above 0, or drop the columns."
+            ]
+        if not self.converged_:
+            return [
+                f"The fit stopped short of tol, after {self.n_iter_ - 1} steps. Raise max_iter or l2."
+            ]
+        return []
 
     def _solve(self, design: Design, reference: Flags) -> Solution:
         units = design.units
@@ -128,26 +165,20 @@ class LogisticRegression(Classifier):
             products /= len(weight)
         else:
             slopes = weight * (self.forecast(design.features) - design.target) / weight.sum()
-            codes: Ints | None = None if groups is None else np.unique(groups, return_inverse=True)[1]
+            codes: Ints | None = (
+                None if groups is None else np.unique(groups, return_inverse=True)[1]
+            )
             products = design.score_products(slopes, codes)
         influence = design.uncenter(bread)
         variance = np.einsum("ij,ij->i", influence @ products, influence)
         errors = np.sqrt(np.maximum(variance, 0)) * design.units
         return np.where(solution.held | solution.runaway, np.nan, errors)
 
-    def _name_terms(self) -> list[str]:
+    def _name_terms(self, labels: list[Label]) -> list[str]:
         terms = ["intercept"]
-        for name, levels in zip(self._column_labels(), self.levels_, strict=True):
-            terms += [f"{name}={code}" for code in range(levels)] or [name]
+        for label, count in zip(labels, self.levels_, strict=True):
+            terms += [f"{label.name} = {level}" for level in label.levels[:count]] or [label.name]
         return terms
-
-    def _trouble(self) -> str:
-        if self.separated_:
-            return (
-                f"{listing(self.separated_)} separate the classes perfectly, so the estimates have "
-                "no limit and some probabilities are 0 or 1. Set l2 above 0, or drop the columns."
-            )
-        return f"The fit stopped after {self.n_iter_ - 1} steps, short of tol. Raise max_iter or l2."
 
     def _is_sound(self) -> bool:
         levels = self.levels_

@@ -1,0 +1,1 @@
+"""The one engine: split, prepare, tune, fit, calibrate, predict."""

@@ -1,0 +1,123 @@
+"""Run every model through every period, refit each on all rows, and pick the champion."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from creditml.backtest.periods import Period
+from creditml.backtest.recipe import Recipe
+from creditml.backtest.sample import Sample
+from creditml.backtest.task import Task
+from creditml.backtest.training import Fit, each, train
+from creditml.errors import FitWarning
+from creditml.kernels.arrays import Floats, Ints
+from creditml.scenario.model_entry import SELECTED
+
+
+@dataclass(frozen=True)
+class Track:
+    """One model through the backtest. `selected` is a track that changes model between periods."""
+
+    fits: list[Fit]  # One for each tested period.
+    predictions: Floats  # For `Results.tested`.
+    final: Fit  # On all rows.
+
+
+@dataclass(frozen=True)
+class Results:
+    task: Task
+    sample: Sample
+    planned: list[Period]
+    tracks: dict[str, Track]
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        """Those that were tested."""
+        return [period for period in self.planned if not period.skipped]
+
+    @cached_property
+    def tested(self) -> Ints:
+        """The tested rows of the sample, period by period."""
+        return np.concatenate([period.test for period in self.periods])
+
+    @cached_property
+    def period_of_tested(self) -> Ints:
+        return np.repeat(
+            np.arange(len(self.periods)), [len(period.test) for period in self.periods]
+        )
+
+    @cached_property
+    def parts(self) -> dict[str, slice]:
+        """Where in `tested` the pooled rows, named `all`, and each period's rows are."""
+        ends = np.cumsum([len(period.test) for period in self.periods])
+        return {"all": slice(None)} | {
+            period.name: slice(end - len(period.test), end)
+            for period, end in zip(self.periods, ends, strict=True)
+        }
+
+    @property
+    def models(self) -> list[str]:
+        return [name for name in self.tracks if name != SELECTED]
+
+    def best_model(self) -> str:
+        """The model with the lowest pooled test loss; of equal ones, the first."""
+        return min(
+            self.models,
+            key=lambda name: self.task.loss(
+                self.tracks[name].predictions, self.sample, self.tested
+            ),
+        )
+
+
+def run_backtest(
+    sample: Sample,
+    planned: list[Period],
+    recipes: list[Recipe],
+    inner: float | None,
+    progress: Callable[[float], None],
+) -> Results:
+    """`progress` hears the share of the work that is done."""
+    final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
+    periods = [*(period for period in planned if not period.skipped), final]
+    jobs = [(period, recipe) for period in periods for recipe in recipes]
+    jobs.sort(
+        key=lambda job: -len(job[0].train)
+    )  # The longest first, so that threads end together.
+    work = [len(period.train) * len(recipe.schema.features) for period, recipe in jobs]
+    done: list[int] = []
+
+    def run(place: int) -> tuple[Fit, Floats]:
+        period, recipe = jobs[place]
+        fit = train(recipe, sample, period.train, inner, statistics=period is final)
+        predictions = fit.pipeline.predict(sample.columns, period.test)
+        done.append(work[place])
+        progress(sum(done) / sum(work))
+        return fit, predictions
+
+    progress(0.0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FitWarning)  # The run reports each fit's concerns itself.
+        outcomes = each(run, range(len(jobs)), sample)
+    by_job = {
+        (period.name, recipe.entry.name): outcome
+        for (period, recipe), outcome in zip(jobs, outcomes, strict=True)
+    }
+    names = [recipe.entry.name for recipe in recipes]
+    lines = {name: [by_job[period.name, name] for period in periods] for name in names}
+    if len(names) > 1:
+        lines[SELECTED] = [
+            min(rivals, key=lambda outcome: outcome[0].inner_loss)
+            for rivals in zip(*lines.values(), strict=True)
+        ]
+    tracks = {
+        name: Track(
+            [fit for fit, _ in line[:-1]],
+            np.concatenate([tested for _, tested in line]),
+            line[-1][0],
+        )
+        for name, line in lines.items()
+    }
+    return Results(recipes[0].task, sample, planned, tracks)

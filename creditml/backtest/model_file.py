@@ -1,0 +1,134 @@
+"""A pipeline as a file: a zip of a versioned JSON manifest and .npy arrays. No pickle."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from creditml import __version__
+from creditml.backtest.pipeline import Cutoff, Pipeline
+from creditml.data.schema import Schema
+from creditml.errors import CreditmlError
+from creditml.features.categories import CategoryMap
+from creditml.features.encoder import Encoder, Step
+from creditml.features.numeric import NumericMap
+from creditml.models.calibration import Calibration
+from creditml.models.kinds import KINDS
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+_MOST_BYTES = 2**30  # Unpacked.
+_ARRAY = "$array"  # Stands for an array in the manifest, and names its file.
+_MAPPINGS: dict[str, Any] = {"numeric": NumericMap, "category": CategoryMap}
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, OSError, EOFError, LookupError, TypeError, ValueError,
+    AttributeError, MemoryError, RuntimeError,
+)  # fmt: skip
+
+
+def pack_model(pipeline: Pipeline) -> bytes:
+    """The file's content, which is the same for the same pipeline."""
+    files: dict[str, bytes] = {}
+
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        name, content = f"arrays/{len(files)}.npy", io.BytesIO()
+        np.save(content, np.ascontiguousarray(value), allow_pickle=False)
+        files[name] = content.getvalue()
+        return {_ARRAY: name}
+
+    manifest = json.dumps(_describe(pipeline), default=store, indent=1, allow_nan=False).encode()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in {_MANIFEST: manifest, **files}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+    return packed.getvalue()
+
+
+def read_model(path: Path) -> tuple[Pipeline, str]:
+    """The pipeline, and its id: the start of the file's SHA-256."""
+    if not path.is_file():
+        raise CreditmlError(f"There is no model file at {path}.")
+    try:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
+                raise CreditmlError(f"it unpacks to more than the limit of {_MOST_BYTES:,} bytes")
+
+            def fetch(entry: dict[str, Any]) -> Any:
+                if entry.keys() != {_ARRAY}:
+                    return entry
+                return np.load(io.BytesIO(archive.read(entry[_ARRAY])), allow_pickle=False)
+
+            text = archive.read(_MANIFEST)
+            if (version := json.loads(text)["format_version"]) != FORMAT_VERSION:
+                raise CreditmlError(
+                    f"it has format version {version}, and creditml {__version__} reads version "
+                    f"{FORMAT_VERSION}. Upgrade creditml"
+                )
+            pipeline = _rebuild(json.loads(text, object_hook=fetch))
+            file.seek(0)
+            return pipeline, hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except CreditmlError as error:
+        raise CreditmlError(f"{path} cannot be loaded: {error}.") from None
+    except _DAMAGE as error:
+        raise CreditmlError(
+            f"{path} is damaged, or is not a creditml model file: {error}"
+        ) from None
+
+
+def _describe(pipeline: Pipeline) -> dict[str, Any]:
+    estimator = pipeline.estimator
+    type_of = {mapping: name for name, mapping in _MAPPINGS.items()}
+    return {
+        "format_version": FORMAT_VERSION,
+        "creditml": __version__,
+        "name": pipeline.name,
+        "task": pipeline.task,
+        "kind": pipeline.kind,
+        "record": pipeline.record,
+        "cutoff": pipeline.cutoff and asdict(pipeline.cutoff),
+        "schema": asdict(pipeline.schema),
+        "steps": [
+            {"type": type_of[type(step.mapping)], **asdict(step)} for step in pipeline.encoder.steps
+        ],
+        "estimator": {
+            "class": type(estimator).__name__,
+            "parameters": estimator.get_params(),
+            "state": estimator.state(),
+        },
+        "calibration": asdict(pipeline.calibration),
+    }
+
+
+def _rebuild(manifest: dict[str, Any]) -> Pipeline:
+    if manifest["kind"] not in KINDS:
+        raise CreditmlError(f"creditml {__version__} has no kind {manifest['kind']!r}. Upgrade it")
+    stored = manifest["estimator"]
+    classes = {each.__name__: each for each in KINDS[manifest["kind"]].estimators.values()}
+    steps = [
+        Step(
+            step["column"],
+            _MAPPINGS[step["type"]](**step["mapping"]),
+            step["codes"],
+            step["flag_blanks"],
+        )
+        for step in manifest["steps"]
+    ]
+    return Pipeline(
+        name=manifest["name"],
+        task=manifest["task"],
+        kind=manifest["kind"],
+        schema=Schema(**manifest["schema"]),
+        encoder=Encoder(steps),
+        estimator=classes[stored["class"]](**stored["parameters"]).restore(stored["state"]),
+        calibration=Calibration(**manifest["calibration"]),
+        cutoff=manifest["cutoff"] and Cutoff(**manifest["cutoff"]),
+        record=manifest["record"],
+    )

@@ -1,0 +1,70 @@
+"""A fitted model, from input columns to decision. The backtest and scoring both call it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from creditml.data.schema import Schema
+from creditml.errors import CreditmlError
+from creditml.evaluation.thresholds import break_even
+from creditml.features.encoder import Columns, Encoder
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.threads import spans
+from creditml.models.base import Estimator, Label
+from creditml.models.calibration import Calibration
+
+_CELLS_AT_ONCE = 2**23  # Bounds the memory of a prediction.
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """One Z for all loans, or else each loan's break-even, from numbers or named columns."""
+
+    rule: str
+    z: float | None
+    margin: float | str | None = None
+    lgd: float | str | None = None
+
+    def columns(self) -> list[str]:
+        return [cost for cost in (self.margin, self.lgd) if isinstance(cost, str)]
+
+    def of_rows(self, costs: dict[str, Floats], count: int) -> Floats:
+        """Each row's Z. `costs` has the values of `columns()`."""
+        if self.z is not None:
+            return np.full(count, self.z)
+        margin, lgd = (
+            costs[cost] if isinstance(cost, str) else np.full(count, cost)
+            for cost in (self.margin, self.lgd)
+        )
+        return break_even(margin, lgd)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    task: str
+    kind: str
+    schema: Schema
+    encoder: Encoder
+    estimator: Estimator
+    calibration: Calibration
+    cutoff: Cutoff | None = None
+    record: dict[str, Any] = field(default_factory=dict)  # What it was trained on, for people.
+
+    def predict(self, columns: Columns, rows: Ints) -> Floats:
+        """The predictions for the ascending `rows`, each independent of the others."""
+        predictions = np.empty(len(rows))
+        for start, stop in spans(len(rows), max(1, _CELLS_AT_ONCE // len(self.encoder.steps))):
+            matrix = self.encoder.transform(columns, rows[start:stop])
+            predictions[start:stop] = self.predict_matrix(matrix)
+        return predictions
+
+    def predict_matrix(self, matrix: Floats) -> Floats:
+        try:
+            return self.calibration(self.estimator.forecast(matrix))
+        except CreditmlError as error:
+            raise CreditmlError(f"Model {self.name!r}: {error}") from None
+
+    def labels(self) -> list[Label]:
+        return [Label(*output) for output in self.encoder.outputs()]

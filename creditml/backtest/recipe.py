@@ -1,0 +1,78 @@
+"""How one entry of a scenario becomes estimators."""
+
+from dataclasses import dataclass
+
+from creditml.backtest.task import Task
+from creditml.data.schema import Schema
+from creditml.errors import CreditmlError
+from creditml.features.encoder import Encoder, Style
+from creditml.models.base import Estimator
+from creditml.models.calibration import Method
+from creditml.models.kind import Kind, Parameters, Size
+from creditml.models.kinds import KINDS
+from creditml.scenario.model_entry import ModelEntry
+from creditml.selection.grid import grid_points
+
+
+@dataclass(frozen=True)
+class Recipe:
+    entry: ModelEntry
+    task: Task
+    schema: Schema  # Of the columns that this model reads.
+    seed: int
+
+    @classmethod
+    def of(
+        cls, entry: ModelEntry, task: Task, features: list[str], schema: Schema, seed: int
+    ) -> "Recipe":
+        if task.outcome not in KINDS[entry.kind].estimators:
+            raise CreditmlError(f"The kind {entry.kind!r} cannot be used for {task.name}.")
+        column = entry.column
+        if column and entry.calibration == "none" and schema.features[column] == "category":
+            raise CreditmlError(
+                f"{column!r} holds categories, so model {entry.name!r} needs calibration."
+            )
+        return cls(entry, task, schema.only([column] if column else features), seed)
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.entry.kind]
+
+    @property
+    def estimator_class(self) -> type[Estimator]:
+        return self.kind.estimators[self.task.outcome]
+
+    @property
+    def style(self) -> Style:
+        return Style(
+            transform=self.entry.transform or self.kind.transform,
+            impute=not self.estimator_class.takes_blanks,
+            codes="categorical_features" in self.estimator_class.parameter_defaults(),
+        )
+
+    @property
+    def calibration(self) -> Method:
+        """What is learned from the inner predictions. A column's estimator is itself Platt's."""
+        method = self.entry.calibration or "none"
+        return "none" if self.kind.reads_one_column and method == "platt" else method
+
+    def candidates(self, size: Size) -> list[Parameters]:
+        """The settings to compare on the inner predictions."""
+        given, grid = self.entry.parameters, self.entry.search
+        if grid is None:
+            grid = {} if given else self.kind.search(size)
+        points = [given | point for point in grid_points(grid)]
+        return [self.kind.settings(size, point) | point for point in points]
+
+    def estimator(self, parameters: Parameters, encoder: Encoder, statistics: bool) -> Estimator:
+        """An unfitted estimator for the encoder's matrix."""
+        coded = [place for place, (_, levels) in enumerate(encoder.outputs()) if levels]
+        offered = {
+            "categorical_features": coded or None,
+            "random_state": self.seed,
+            "standard_errors": statistics,
+            "calibrate": self.entry.calibration != "none",
+        }
+        accepted = self.estimator_class.parameter_defaults()
+        engine = {name: value for name, value in offered.items() if name in accepted}
+        return self.estimator_class(**(engine | parameters))

@@ -1,0 +1,95 @@
+"""The labelled rows, as arrays in an order that the input's own order does not change."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.table import Table
+from creditml.data import values
+from creditml.data.schema import Schema
+from creditml.errors import CreditmlError
+from creditml.features.encoder import Column
+from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.scenario.scenario import Scenario
+
+
+class Labels(NamedTuple):
+    """What a domain says about each input row. Rows that are left out may hold anything."""
+
+    target: Floats
+    known: Ints | None  # The day, counted from 1970, on which the outcome became known.
+
+
+@dataclass(frozen=True)
+class Sample:
+    row: Ints  # The place among the input's data rows.
+    target: Floats
+    weight: Floats
+    columns: dict[str, Column]
+    schema: Schema
+    ids: pl.Series | None = None
+    groups: Ints | None = None
+    dates: Ints | None = None  # Days from 1970.
+    known: Ints | None = None
+    held_out: Flags | None = None
+
+    def groups_of(self, rows: Ints) -> Ints | None:
+        return None if self.groups is None else self.groups[rows]
+
+
+def days(dates: pl.Series) -> Ints:
+    return dates.cast(pl.Int64).to_numpy()
+
+
+def build_sample(scenario: Scenario, table: Table, labels: Labels) -> Sample:
+    """Collect the rows that remain. The features are moved out of `table`, to spare memory."""
+    data, frame = scenario.data, table.frame
+    weight = _weights(data.weight, table)
+    rows = table.exclusions.remaining()
+    if len(rows) == 0:
+        raise CreditmlError(f"No row is left to backtest ({table.exclusions.summary()}).")
+    dates = days(table.dates(data.date, rows)) if data.date else None
+    if data.id:
+        order = _order_by_id(frame[data.id].gather(rows), rows, dates, scenario.target.panel)
+        rows, dates = rows[order], None if dates is None else dates[order]
+    ids = frame[data.id].gather(rows) if data.id else None
+    groups = values.key_ranks(frame[data.group].gather(rows), rows) if data.group else None
+    columns, whole = {}, np.array_equal(rows, np.arange(len(frame)))
+    for name in table.schema.features:
+        column = frame[name] if name in scenario.cost_columns() else frame.drop_in_place(name)
+        columns[name] = table.schema.column(column if whole else column.gather(rows), rows)
+    return Sample(
+        row=rows,
+        target=labels.target[rows],
+        weight=weight[rows],
+        columns=columns,
+        schema=table.schema,
+        ids=ids,
+        groups=groups,
+        dates=dates,
+        known=None if labels.known is None else labels.known[rows],
+        held_out=None if table.held_out is None else table.held_out[rows],
+    )
+
+
+def _weights(name: str | None, table: Table) -> Floats:
+    weight = np.ones(len(table.frame))
+    if name:
+        rows = table.exclusions.remaining()
+        column = table.frame[name].gather(rows)
+        weight[rows] = values.to_numbers(column, rows)
+        values.refuse(column, ~(weight[rows] >= 0), rows, "A weight must be 0 or more.")
+        table.exclusions.add(np.flatnonzero(weight == 0), "weight of zero")
+    return weight
+
+
+def _order_by_id(ids: pl.Series, rows: Ints, dates: Ints | None, panel: bool) -> Ints:
+    """Order by date, then id. In a panel an id may repeat on other dates."""
+    ranks = values.key_ranks(ids, rows)
+    keys = ranks if dates is None else dates * len(rows) + ranks
+    repeated = ~pl.Series(keys if panel else ranks).is_first_distinct().to_numpy()
+    rule = "An earlier row has that id. For a borrower with several rows, use data.group."
+    values.refuse(ids, repeated, rows, rule)
+    return np.argsort(keys)

@@ -1,0 +1,121 @@
+"""From a source to the typed table that a scenario asks for, and the account of its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from creditml.data import values
+from creditml.data.expressions import Expression
+from creditml.data.schema import Schema, feature_type, source_type, trace
+from creditml.data.sources import Source
+from creditml.errors import CreditmlError
+from creditml.kernels.arrays import Flags, Ints
+from creditml.scenario.scenario import Scenario
+
+
+class Exclusions:
+    """Why each input row is left out. The first reason given for a row is the one that stands."""
+
+    def __init__(self, rows: int) -> None:
+        self._codes = np.zeros(rows, np.uint8)
+        self._reasons = [""]
+
+    def add(self, rows: Ints, reason: str) -> None:
+        self._codes[rows[self._codes[rows] == 0]] = len(self._reasons)
+        self._reasons.append(reason)
+
+    def remaining(self) -> Ints:
+        return np.flatnonzero(self._codes == 0)
+
+    def table(self) -> pl.DataFrame:
+        rows = np.flatnonzero(self._codes)
+        return pl.DataFrame({"row": rows, "reason": pl.Series(self._reasons)[self._codes[rows]]})
+
+    def summary(self) -> str:
+        counts = np.bincount(self._codes, minlength=len(self._reasons))
+        pairs = list(zip(self._reasons, counts, strict=True))[1:]
+        return "; ".join(f"{reason}: {count:,}" for reason, count in pairs if count)
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pl.DataFrame  # Every input row, with the derived columns.
+    schema: Schema
+    exclusions: Exclusions
+    held_out: Flags | None  # Where `backtest.test` holds.
+
+    def dates(self, name: str, rows: Ints) -> pl.Series:
+        """A column of dates at the given rows, none of them blank."""
+        dates = values.to_dates(self.frame[name].gather(rows), rows, self.schema.date_format)
+        values.refuse(dates, dates.is_null().to_numpy(), rows, "The row needs this date.")
+        return dates
+
+
+def read_columns(scenario: Scenario, source: Source) -> pl.DataFrame:
+    """Check that the columns which the scenario names exist, and read only those."""
+    known: list[str] = []
+    wanted: dict[str, None] = {}
+
+    def want(column: str, key: str) -> None:
+        if column not in known:
+            source.require(column, f"{key} names", known)
+            wanted[column] = None
+
+    for name, sql in scenario.derive.items():
+        for column in Expression(f"derive.{name}", sql).columns():
+            want(column, f"derive.{name}")
+        known.append(name)
+    for condition in filter(None, _conditions(scenario)):
+        for column in condition.columns():
+            want(column, condition.key)
+    for column, key in scenario.columns().items():
+        want(column, key)
+    _refuse_outcomes_as_inputs(scenario)
+    data = scenario.data
+    frame = source.read(list(wanted), [*filter(None, [data.id, data.group]), *data.categorical])
+    if frame.is_empty():
+        raise CreditmlError(f"{source.name} has no rows.")
+    return frame
+
+
+def prepare_table(scenario: Scenario, frame: pl.DataFrame) -> Table:
+    """Derive columns, apply `where`, and settle each feature's type."""
+    data, derive = scenario.data, scenario.derive
+    where, test = _conditions(scenario)
+    read = [column for condition in (where, test) if condition for column in condition.columns()]
+    operands = {
+        name: source_type(frame[name], data.date_format)
+        for name in trace([*derive, *read], derive)[1]
+    }
+    schema = Schema({}, derive, operands, data.date_format)
+    typed = schema.for_expressions(frame)
+    frame = schema.with_derived(frame, typed)
+    exclusions = Exclusions(len(frame))
+    holds = where.holds(typed) if where else pl.repeat(True, len(frame), eager=True)
+    exclusions.add(np.flatnonzero(~holds.to_numpy()), "outside data.where")
+    features = {
+        name: feature_type(frame[name].filter(holds), data.categorical)
+        for name in scenario.model_columns()
+    }
+    held_out = test.holds(typed).to_numpy() if test else None
+    return Table(frame, Schema(features, derive, operands, data.date_format), exclusions, held_out)
+
+
+def _conditions(scenario: Scenario) -> list[Expression | None]:
+    given = {"data.where": scenario.data.where, "backtest.test": scenario.backtest.test}
+    return [None if sql is None else Expression(key, sql) for key, sql in given.items()]
+
+
+def _refuse_outcomes_as_inputs(scenario: Scenario) -> None:
+    outcomes = scenario.outcome_columns()
+    if scenario.target.panel:  # A snapshot's own status is known on its date.
+        del outcomes[scenario.target.column]
+    for column, key in (scenario.cost_columns() | scenario.model_columns()).items():
+        derive, sources = trace([column], scenario.derive)
+        for origin in outcomes.keys() & {column, *derive, *sources}:
+            relation = "is" if origin == column else f"is derived from {origin!r},"
+            raise CreditmlError(
+                f"{key} names {column!r}, which {relation} {outcomes[origin]}. It is known only "
+                "after the outcome, so it cannot inform a decision. Remove it."
+            )

@@ -1,0 +1,88 @@
+"""What the engine must know about a domain: its loss, and how its training rows may be parted."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from creditml.backtest.sample import Sample
+from creditml.evaluation import splitters
+from creditml.evaluation.metrics import log_losses, squared_errors
+from creditml.evaluation.splitters import Split
+from creditml.kernels.arrays import Floats, Ints
+from creditml.models.kind import Outcome, Size
+
+_LEAST_UNITS = 5
+_FOLDS = 5
+# With this much, one held share estimates a loss and a cut-off well, at a fifth of the cost.
+_LARGE = Size(rows=50_000, events=2_500)
+_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    outcome: Outcome
+    class_names: tuple[str, str] = ("", "")  # Of the targets 0 and 1.
+    inner_by_time: bool = False  # Purged blocks of time, in place of stratified folds.
+
+    @property
+    def row_losses(self) -> Callable[[Floats, Floats], Floats]:
+        return log_losses if self.outcome == "binary" else squared_errors
+
+    def loss(self, predictions: Floats, sample: Sample, rows: Ints) -> float:
+        losses = self.row_losses(predictions, sample.target[rows])
+        return float(np.average(losses, weights=sample.weight[rows]))
+
+    def size(self, sample: Sample, rows: Ints) -> Size:
+        if self.outcome != "binary":
+            return Size(len(rows), len(rows))
+        events = int(np.count_nonzero(sample.target[rows]))
+        return Size(len(rows), min(events, len(rows) - events))
+
+    def deal(self, sample: Sample, rows: Ints, seed: int) -> Ints:
+        strata = sample.target[rows] if self.outcome == "binary" else None
+        return splitters.deal(len(rows), strata, sample.groups_of(rows), seed)
+
+    def shortage(self, sample: Sample, rows: Ints, inner: float | None) -> str | None:
+        """Why these rows are too few to train on and to part again, or None if they will do."""
+        least = _LEAST_UNITS
+        if inner is not None and inner < 1:
+            least = max(least, math.ceil(1 / min(inner, 1 - inner)))
+        if len(rows) == 0:
+            return "there is no row to train on"
+        if self.outcome == "binary":
+            groups = sample.groups_of(rows)
+            counts = splitters.count_units(sample.target[rows].astype(np.int64), 2, groups)
+            if counts.min() < least:
+                where = "" if groups is None else "groups with "
+                return (
+                    f"its {len(rows):,} training rows hold {counts.min()} {where}"
+                    f"{self.class_names[counts.argmin()]}, and a fit needs {least}"
+                )
+        elif len(rows) < 2 * least:
+            return f"it has {len(rows)} training rows, and a fit needs {2 * least}"
+        if self.inner_by_time and not self.inner_splits(sample, rows, inner, 0):
+            return "its training rows span too little time to validate on"
+        return None
+
+    def inner_splits(
+        self, sample: Sample, rows: Ints, inner: float | None, seed: int
+    ) -> list[Split]:
+        """Splits of the training `rows`, for predictions that are out of sample within them."""
+        if inner is None:
+            size = self.size(sample, rows)
+            inner = _SHARE if size.rows >= _LARGE.rows and size.events >= _LARGE.events else _FOLDS
+        if self.inner_by_time:
+            assert sample.dates is not None and sample.known is not None
+            blocks = int(inner) if inner > 1 else max(2, round(1 / inner))
+            splits = splitters.purged_blocks(sample.dates[rows], sample.known[rows], blocks)
+            splits = splits if inner > 1 else splits[-1:]
+        elif inner > 1:
+            splits = splitters.k_fold(self.deal(sample, rows, seed), int(inner))
+        else:
+            splits = [splitters.hold_share(self.deal(sample, rows, seed), inner)]
+        return [
+            Split(rows[train], rows[test]) for train, test in splits if len(train) > 1 and len(test)
+        ]

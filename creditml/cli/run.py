@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from creditml.cli import options
+
+
+@click.command()
+@click.argument("scenario", type=options.PATH)
+@click.option("--data", type=options.PATH, metavar="FILE", help="Read this in place of data.path.")
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="DIR",
+    help="The run folder. [default: reports/<scenario name>]",
+)
+@options.threads
+def run(scenario: Path, data: Path | None, out: Path | None, threads: int | None) -> None:
+    """Backtest the models of a SCENARIO file, and write a run folder.
+
+    \b
+    Example:
+      creditml run scenarios/hmeq.toml --data hmeq.csv
+    """
+    from creditml.cli.console import print_summary, progress_bars
+    from creditml.jobs.run import run as run_job
+
+    out = out or Path("reports", scenario.stem)
+    with progress_bars() as progress:
+        result = run_job(scenario, data, out=out, threads=threads, progress=progress)
+    print_summary(result, out)

@@ -1,0 +1,140 @@
+"""A model's inputs: the source columns, their types, and the columns derived from them.
+
+The backtest and the scoring job both reach their feature columns through one Schema.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from creditml.data import values
+from creditml.data.expressions import Expression
+from creditml.errors import CreditmlError
+from creditml.features.encoder import Column
+from creditml.kernels.arrays import Ints
+
+SourceType = Literal["number", "integer", "boolean", "date", "text"]
+FeatureType = Literal["number", "category"]
+_MOST_NUMERIC_LABELS = 254
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: dict[str, FeatureType]
+    derive: dict[str, str]
+    operands: dict[str, SourceType]  # The source columns that expressions read.
+    date_format: str | None = None
+
+    def only(self, features: Iterable[str]) -> "Schema":
+        """The part that the named features need."""
+        kept = {name: self.features[name] for name in features}
+        derive, sources = trace(kept, self.derive)
+        operands = {name: self.operands[name] for name in sources if name in self.operands}
+        return Schema(kept, derive, operands, self.date_format)
+
+    def sources(self) -> list[str]:
+        return trace(self.features, self.derive)[1]
+
+    def text_sources(self) -> list[str]:
+        """The source columns that a CSV reader must not take for numbers."""
+        types: dict[str, str] = {**self.features, **self.operands}
+        return [name for name in self.sources() if types.get(name) in ("category", "text")]
+
+    def for_expressions(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The table as expressions see it: operands in their stored types, and derived columns."""
+        rows = np.arange(len(table))
+        typed = table.with_columns(
+            _coerce(table[name], kind, rows, self.date_format)
+            for name, kind in self.operands.items()
+        )
+        for name, sql in self.derive.items():
+            typed = typed.with_columns(
+                Expression(f"derive.{name}", sql).evaluate(typed).alias(name)
+            )
+        return typed
+
+    def with_derived(self, table: pl.DataFrame, typed: pl.DataFrame | None = None) -> pl.DataFrame:
+        """The table as it was read, and its derived columns."""
+        typed = self.for_expressions(table) if typed is None else typed
+        return table.with_columns(typed[name] for name in self.derive)
+
+    def column(self, feature: pl.Series, rows: Ints) -> Column:
+        """A feature's values, read as its stored type."""
+        if self.features[feature.name] == "category":
+            return values.to_categories(feature)
+        return values.to_numbers(feature, rows)
+
+
+def trace(names: Iterable[str], derive: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """The entries of `derive` that the names depend on, and the source columns behind them all.
+
+    An entry may read earlier ones, and may take the name of a source column.
+    """
+    wanted, used = dict.fromkeys(names), []
+    for name in reversed(list(derive)):
+        if name in wanted:
+            del wanted[name]
+            wanted |= dict.fromkeys(Expression(f"derive.{name}", derive[name]).columns())
+            used.append(name)
+    return {name: derive[name] for name in reversed(used)}, list(wanted)
+
+
+def source_type(column: pl.Series, date_format: str | None) -> SourceType:
+    if column.dtype == pl.Boolean:
+        return "boolean"
+    if values.is_number(column):
+        return "integer" if _all_whole(column) else "number"
+    if column.dtype in (pl.Date, pl.Datetime):
+        return "date"
+    distinct = column.unique()
+    filled = values.to_labels(distinct) != ""
+    is_date = (
+        filled.any()
+        and values.parse_dates(distinct.filter(filled), date_format).is_not_null().all()
+    )
+    return "date" if is_date else "text"
+
+
+def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType:
+    """Text is a category, unless it looks like numbers that were saved badly."""
+    if column.name in categorical:
+        return "category"
+    if values.is_number(column):
+        return "number"
+    if not values.is_text(column):
+        raise CreditmlError(
+            f"The feature {column.name!r} holds {column.dtype} values. Derive a number from it, "
+            f'such as "EXTRACT(year FROM {column.name})".'
+        )
+    labels = values.to_labels(column.unique()).replace("", None).drop_nulls().unique().sort()
+    plain = labels.cast(pl.Float64, strict=False).is_not_null()
+    numeric = labels.str.contains(r"^[-+($€£ ]*[\d.,]*\d[\d.,]*[ %)]*$") | plain
+    many = len(labels) > _MOST_NUMERIC_LABELS
+    if numeric.sum() > 0.8 * len(labels) and (many or not plain.all()):
+        example = (labels if plain.all() else labels.filter(~plain))[0]
+        raise CreditmlError(
+            f"The feature {column.name!r} looks numeric, but holds text such as {example[:60]!r}. "
+            "Clean it in [derive], or list it in data.categorical."
+        )
+    return "category"
+
+
+def _coerce(column: pl.Series, kind: SourceType, rows: Ints, date_format: str | None) -> pl.Series:
+    if kind == "text":
+        return column.cast(pl.String).replace("", None)
+    if kind == "date":
+        return values.to_dates(column, rows, date_format)
+    if kind == "integer" and column.dtype.is_integer():
+        return column.cast(pl.Int64)
+    numbers = pl.Series(column.name, values.to_numbers(column, rows), nan_to_null=True)
+    if kind == "boolean":
+        return numbers != 0
+    return numbers.cast(pl.Int64) if kind == "integer" and _all_whole(numbers) else numbers
+
+
+def _all_whole(column: pl.Series) -> bool:
+    numbers = column.cast(pl.Float64).fill_nan(None)
+    return bool(((numbers == numbers.floor()) & (numbers.abs() < 2**63)).all())

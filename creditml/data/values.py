@@ -1,0 +1,120 @@
+"""One column as numbers, dates or labels. A value that does not fit is an error, never a blank.
+
+Where a function takes `rows`, it is each value's 0-based place among the input's data rows.
+"""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from creditml.errors import CreditmlError
+from creditml.features.categories import BLANK, Categories
+from creditml.kernels.arrays import Flags, Floats, Ints
+
+_ISO_DATE = "%Y-%m-%d"
+
+
+def refuse(column: pl.Series, wrong: Flags, rows: Ints, rule: str) -> None:
+    """Raise if any value is `wrong`, naming the first of them in the input and the rule."""
+    if wrong.any():
+        place = int(np.flatnonzero(wrong)[rows[wrong].argmin()])
+        value = column[place]
+        shown = (
+            "is blank" if value in (None, BLANK) or value != value else f"holds {str(value)[:60]!r}"
+        )
+        more = f" (and {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
+        raise CreditmlError(
+            f"Column {column.name!r} {shown} in data row {rows[place] + 1:,}{more}. {rule}"
+        )
+
+
+def is_text(column: pl.Series) -> bool:
+    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def is_number(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)
+
+
+def to_numbers(column: pl.Series, rows: Ints) -> Floats:
+    """Floats, with NaN for a blank and for an infinite ratio."""
+    if is_text(column):
+        text = _trimmed(column)
+        parsed = text.cast(pl.Float64, strict=False)
+        refuse(
+            column, (parsed.is_null() & text.is_not_null()).to_numpy(), rows, "It must be a number."
+        )
+        column = parsed
+    elif not is_number(column):
+        raise CreditmlError(f"Column {column.name!r} holds {column.dtype} values, not numbers.")
+    values = column.cast(pl.Float64).to_numpy()
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def parse_dates(column: pl.Series, date_format: str | None) -> pl.Series:
+    """Dates, with null for a blank and for text in neither ISO form nor `date_format`."""
+    if column.dtype in (pl.Date, pl.Datetime, pl.Null):
+        return column.cast(pl.Date) if column.dtype == pl.Null else column.dt.date()
+    text = _trimmed(column)
+    iso = text.str.extract(r"^(\d{4}-\d\d-\d\d)(?:[T ]\d.*)?$").str.to_date(_ISO_DATE, strict=False)
+    if date_format is None:
+        return iso
+    try:
+        given = text.str.to_date(date_format, strict=False)
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise CreditmlError(f"data.date_format = {date_format!r} cannot be used: {cause}") from None
+    return given.fill_null(iso)
+
+
+def to_dates(column: pl.Series, rows: Ints, date_format: str | None) -> pl.Series:
+    """Dates, with null for a blank."""
+    dates = parse_dates(column, date_format)
+    if not column.dtype.is_temporal():
+        expected = f"data.date_format, {date_format!r}" if date_format else "the form 2011-12-31"
+        rule = f'It must be a date in {expected}. Set data.date_format, such as "%d/%m/%Y".'
+        refuse(column, (dates.is_null() & _trimmed(column).is_not_null()).to_numpy(), rows, rule)
+    return dates
+
+
+def to_labels(column: pl.Series) -> pl.Series:
+    """Text that is the same however the value was typed: 36, 36.0 and " 36" are all "36"."""
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    try:
+        text = column.cast(pl.String).str.strip_chars().fill_null(BLANK)
+    except pl.exceptions.PolarsError:
+        raise CreditmlError(f"Column {column.name!r} holds {column.dtype} values.") from None
+    spellings = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+    return text.str.replace(r"^(-?\d+)\.0+$", "$1").replace(spellings)
+
+
+def label_of(value: Any) -> str:
+    return str(to_labels(pl.Series([value]))[0])
+
+
+def to_categories(column: pl.Series) -> Categories:
+    column = column.cast(pl.String) if is_text(column) or column.dtype == pl.Null else column
+    distinct = column.unique()
+    spelled = to_labels(distinct)
+    labels = spelled.unique().sort().to_list()
+    codes = column.replace_strict(distinct, spelled.rank("dense") - 1, return_dtype=pl.Int32)
+    return Categories(codes.cast(pl.Int32).to_numpy(), labels)
+
+
+def key_ranks(column: pl.Series, rows: Ints) -> Ints:
+    """A rank for each id or group, in an order that is the same for 7 and for "7"."""
+    keys = column if column.dtype.is_integer() else to_labels(column).replace(BLANK, None)
+    refuse(column, keys.is_null().to_numpy(), rows, "Every row needs one.")
+    if keys.dtype == pl.String:
+        whole = keys.cast(pl.Int64, strict=False)
+        if (whole.cast(pl.String) == keys).fill_null(False).all():
+            keys = whole
+    return keys.rank("dense").cast(pl.Int64).to_numpy() - 1
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    text = column.cast(pl.String).str.strip_chars() if is_text(column) else to_labels(column)
+    return text.replace(BLANK, None)

@@ -1,0 +1,1 @@
+"""Fitted transforms: scaling, ranks, weight of evidence, imputation and category codes."""

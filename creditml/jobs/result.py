@@ -1,0 +1,71 @@
+"""What a run returns, and how it is saved."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from creditml.backtest.model_file import pack_model
+from creditml.backtest.pipeline import Pipeline
+from creditml.files import replacing
+from creditml.jobs.run_folder import RECORD, check_replaceable
+from creditml.report.page import render_report
+
+RUN_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, repr=False)
+class RunResult:
+    """A run's tables, each also an attribute: `.predictions`, `.metrics`, `.decisions` and so on."""
+
+    tables: dict[str, pl.DataFrame]
+    record: dict[str, Any]  # The content of run.json.
+    pipelines: dict[str, Pipeline]  # Each model, refitted on all rows.
+    inputs: Sequence[Path] = ()  # Files that saving must not replace.
+
+    @property
+    def champion(self) -> str:
+        return str(self.record["champion"])
+
+    def __getattr__(self, name: str) -> pl.DataFrame:
+        tables: dict[str, pl.DataFrame] = vars(self).get("tables", {})
+        if name not in tables:
+            raise AttributeError(
+                f"This run has no table {name!r}. It has {', '.join(sorted(tables))}."
+            )
+        return tables[name]
+
+    def __repr__(self) -> str:
+        return f"RunResult(champion={self.champion!r}, tables={sorted(self.tables)})"
+
+    def save(
+        self, folder: str | os.PathLike[str], extras: Mapping[str, bytes] | None = None
+    ) -> None:
+        """Write the run folder, whole or not at all. `extras` are more files for it, by name."""
+        extras = extras or {}
+        models = {name: pack_model(pipeline) for name, pipeline in self.pipelines.items()}
+        files = {
+            "report.html": render_report(self.tables, self.record).encode(),
+            "model.cml": models[self.champion],
+            **{f"models/{name}.cml": content for name, content in models.items()},
+            **extras,
+        }
+        record = self.record | {
+            "files": sorted([RECORD, *files, *(f"{name}.parquet" for name in self.tables)]),
+            "editable": {
+                name: hashlib.sha256(content).hexdigest() for name, content in extras.items()
+            },
+        }
+        files[RECORD] = json.dumps(record, indent=2).encode()
+        with replacing(Path(folder)) as new:
+            (new / "models").mkdir(parents=True)
+            for name, table in self.tables.items():
+                table.write_parquet(new / f"{name}.parquet")
+            for name, content in files.items():
+                (new / name).write_bytes(content)
+            check_replaceable(Path(folder), self.inputs)

@@ -1,0 +1,154 @@
+"""`creditml run`: backtest a scenario's models on its data."""
+
+import datetime
+import os
+import platform
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from creditml import __version__
+from creditml.backtest import tables as engine_tables
+from creditml.backtest.engine import Results, run_backtest
+from creditml.backtest.periods import plan_periods, resolve
+from creditml.backtest.recipe import Recipe
+from creditml.backtest.sample import Sample, build_sample
+from creditml.backtest.table import Exclusions, prepare_table, read_columns
+from creditml.data.sources import Source, open_source
+from creditml.errors import CreditmlError, suggestion
+from creditml.jobs.result import RUN_FORMAT_VERSION, RunResult
+from creditml.jobs.run_folder import check_replaceable
+from creditml.kernels.jit import must_compile
+from creditml.kernels.threads import use_threads
+from creditml.loans.assessment import assess
+from creditml.loans.economics import Economics, read_economics
+from creditml.loans.labels import label_loans
+from creditml.loans.lineup import LOANS, default_models
+from creditml.progress import Progress, silent
+from creditml.scenario.loading import load_scenario
+from creditml.scenario.scenario import Scenario
+
+_PACKAGES = ("numba", "numpy", "polars", "pyarrow", "scipy")
+
+
+def run(
+    scenario: str | os.PathLike[str] | Mapping[str, Any],
+    data: Any = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> RunResult:
+    """Backtest a scenario, given as the path of a TOML file or as a dictionary.
+
+    `data` takes the place of `data.path`: a path, or a Polars, pandas or Arrow table. The run
+    folder is written only if `out` is given; the result's `save` can write it later.
+    """
+    progress("Reading", None)
+    settings = _with_models(load_scenario(scenario))
+    if data is None:
+        if settings.data.path is None:
+            raise CreditmlError("The scenario has no data.path. Set it, or pass the data (--data).")
+        home = Path() if isinstance(scenario, Mapping) else Path(scenario).parent
+        data = home / Path(settings.data.path).expanduser()
+    source = open_source(data)
+    inputs = [Path(path) for path in (scenario, data) if isinstance(path, str | os.PathLike)]
+    if out is not None:
+        check_replaceable(Path(out), inputs)
+    with use_threads(threads):
+        result = replace(_backtest(settings, source, progress), inputs=inputs)
+    if out is not None:
+        progress("Writing", None)
+        result.save(out)
+    return result
+
+
+def _with_models(scenario: Scenario) -> Scenario:
+    models = scenario.models or default_models()
+    names = [model.name for model in models]
+    if scenario.champion not in (None, *names):
+        hint = suggestion(str(scenario.champion), names)
+        raise CreditmlError(f"champion is {scenario.champion!r}, which names no model. {hint}")
+    return scenario.model_copy(update={"models": models})
+
+
+def _read(scenario: Scenario, source: Source) -> tuple[Sample, Economics, Exclusions, str]:
+    """The table lives only here, so its memory is free before the fits start."""
+    frame = read_columns(scenario, source)
+    digest = source.sha256(frame)
+    table = prepare_table(scenario, frame)
+    del frame
+    labels = label_loans(scenario, table)
+    sample = build_sample(scenario, table, labels.labels)
+    return (
+        sample,
+        read_economics(scenario.costs, table.frame, sample, labels),
+        table.exclusions,
+        digest,
+    )
+
+
+def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResult:
+    sample, economics, exclusions, digest = _read(scenario, source)
+    backtest = resolve(scenario.backtest, scenario.scheme, sample)
+    scenario = scenario.model_copy(update={"backtest": backtest})
+    periods = plan_periods(backtest, LOANS, sample, scenario.seed)
+    recipes = [
+        Recipe.of(entry, LOANS, scenario.data.features, sample.schema, scenario.seed)
+        for entry in scenario.models
+    ]
+    stage = "Compiling kernels (once) and fitting" if must_compile() else "Fitting"
+    results = run_backtest(
+        sample, periods, recipes, backtest.inner, lambda done: progress(stage, done)
+    )
+
+    progress("Measuring", None)
+    tables, pipelines = assess(scenario, results, economics)
+    left_out = exclusions.table()
+    tables |= engine_tables.model_tables(results) | {
+        "periods": engine_tables.periods_table(results),
+        "tuning": engine_tables.tuning_table(results),
+        "exclusions": left_out,
+        "account": engine_tables.account_table(results, left_out),
+    }
+    resolved = scenario.model_dump(mode="json", exclude_none=True)
+    trained_on = _training_record(resolved, results, digest)
+    pipelines = {name: replace(pipeline, record=trained_on) for name, pipeline in pipelines.items()}
+    record = {
+        "format_version": RUN_FORMAT_VERSION,
+        "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "champion": scenario.champion or results.best_model(),
+        "rows": {
+            "read": len(sample.row) + len(left_out),
+            "labelled": len(sample.row),
+            "tested": len(results.tested),
+            "tested_with_cash": int(np.count_nonzero(economics.has_cash[results.tested])),
+            "excluded": len(left_out),
+        },
+        "cutoffs": {name: one.cutoff and asdict(one.cutoff) for name, one in pipelines.items()},
+        "notes": engine_tables.engine_notes(results),
+        "data": {"file": source.path and source.path.name, "sha256": digest},
+        "column_types": sample.schema.features,
+        "scenario": resolved,
+        "versions": {"creditml": __version__, "python": platform.python_version()}
+        | {package: version(package) for package in _PACKAGES},
+    }
+    return RunResult(tables, record, pipelines)
+
+
+def _training_record(resolved: dict[str, Any], results: Results, digest: str) -> dict[str, Any]:
+    """What a model file says about where it came from."""
+    sample = results.sample
+    return {
+        "title": resolved.get("title"),
+        "id": resolved["data"].get("id"),
+        "target": resolved["target"],
+        "costs": resolved.get("costs"),
+        "rows": len(sample.row),
+        "mean_target": float(np.average(sample.target, weights=sample.weight)),
+        "data_sha256": digest,
+    }

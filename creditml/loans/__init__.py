@@ -1,0 +1,1 @@
+"""Loan-default classification: labels, default models, metrics and decisions."""

@@ -1,0 +1,61 @@
+"""What each loan earns if it is approved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.sample import Sample
+from creditml.data import values
+from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.loans.labels import LoanLabels
+from creditml.scenario.sections import Costs
+
+
+@dataclass(frozen=True)
+class Economics:
+    """One element for each row of the sample. Money is weighted."""
+
+    # "profit" is assumed, from lgd and margin. "cash" is realised, and 0 where it is not known.
+    earnings: dict[str, Floats]
+    has_cash: Flags
+    bad_later: Flags
+    columns: dict[str, Floats]  # The cost columns, by name.
+
+
+def read_cost(column: pl.Series, rows: Ints, key: str) -> Floats:
+    """A column of `exposure`, `lgd` or `margin`, with every value present and in range."""
+    numbers = values.to_numbers(column, rows)
+    if key == "exposure":
+        values.refuse(column, ~(numbers >= 0), rows, "costs.exposure must be 0 or more.")
+    else:
+        rule = f"costs.{key} is a share of the exposure, from 0 to 1. Write 13.5% as 0.135."
+        values.refuse(column, ~((numbers >= 0) & (numbers <= 1)), rows, rule)
+    return numbers
+
+
+def read_economics(
+    costs: Costs | None, frame: pl.DataFrame, sample: Sample, labels: LoanLabels
+) -> Economics:
+    rows, earnings, columns = sample.row, {}, {}
+    has_cash = np.zeros(len(rows), bool)
+
+    def cost(key: str) -> Floats | float:
+        given: float | str = getattr(costs, key)
+        if not isinstance(given, str):
+            return given
+        columns[given] = read_cost(frame[given].gather(rows), rows, key)
+        return columns[given]
+
+    if costs and costs.lgd is not None:
+        share = np.where(sample.target > 0, -cost("lgd"), cost("margin"))
+        earnings["profit"] = sample.weight * cost("exposure") * share
+    if costs and costs.realised:
+        has_cash = labels.closed[rows]
+        column = frame[costs.realised].gather(rows[has_cash])
+        cash = np.zeros(len(rows))
+        cash[has_cash] = values.to_numbers(column, rows[has_cash])
+        rule = "costs.realised needs the net cash of every closed loan."
+        values.refuse(column, np.isnan(cash[has_cash]), rows[has_cash], rule)
+        earnings["cash"] = sample.weight * cash
+    return Economics(earnings, has_cash, labels.bad_later[rows], columns)

@@ -1,0 +1,1 @@
+"""Result tables in, HTML out. Nothing here computes a statistic."""

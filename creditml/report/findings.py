@@ -1,0 +1,81 @@
+"""Look-ups in a run's tables."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+Row = dict[str, Any]
+BASIS_NAMES = {"cash": "realised cash", "profit": "assumed profit"}
+
+
+@dataclass(frozen=True)
+class Findings:
+    tables: Mapping[str, pl.DataFrame]
+    record: Mapping[str, Any]
+
+    @property
+    def scenario(self) -> Mapping[str, Any]:
+        scenario: Mapping[str, Any] = self.record["scenario"]
+        return scenario
+
+    @property
+    def champion(self) -> str:
+        return str(self.record["champion"])
+
+    @property
+    def models(self) -> list[str]:
+        """Every model, then `selected` if there are several."""
+        return self.tables["metrics"]["model"].unique(maintain_order=True).to_list()
+
+    @property
+    def expected(self) -> str:
+        """The model whose results involve no hindsight."""
+        return self.models[-1]
+
+    @property
+    def incumbents(self) -> list[str]:
+        return [model["name"] for model in self.scenario["models"] if "column" in model]
+
+    @property
+    def point_in_time(self) -> bool:
+        return bool(self.scenario["backtest"]["scheme"] == "walk_forward")
+
+    @property
+    def rule(self) -> str | None:
+        """The rule that decides, if any does."""
+        cutoff = self.record["cutoffs"][self.champion]
+        return str(cutoff["rule"]) if cutoff else None
+
+    @property
+    def bases(self) -> list[str]:
+        """The kinds of money that were booked, the real one first."""
+        return [basis for basis in BASIS_NAMES if basis in self.tables["profit_curve"].columns]
+
+    def rows(self, table: str, **equal: Any) -> list[Row]:
+        frame = self.tables[table]
+        for name, value in equal.items():
+            frame = frame.filter(frame[name] == value)
+        return frame.to_dicts()
+
+    def metric(self, model: str, metric: str, sample: str = "test") -> Row:
+        return self.rows("metrics", model=model, period="all", metric=metric, sample=sample)[0]
+
+    def booked(self, model: str, rule: str | None = None) -> Row:
+        return self.rows("decisions", model=model, period="all", rule=rule or self.rule)[0]
+
+    def difference(self, model: str, against: str, metric: str) -> Row:
+        return self.rows("comparisons", model=model, against=against, metric=metric)[0]
+
+
+def limits(row: Row, show: Callable[[float], str], prefix: str = "") -> str:
+    """A row's interval in words, or nothing if it has none."""
+    low, high = row[f"{prefix}low"], row[f"{prefix}high"]
+    return "" if low is None else f"{show(low)} to {show(high)}"
+
+
+def is_clear(row: Row, prefix: str = "") -> bool:
+    """Whether a row's interval leaves out zero."""
+    low, high = row[f"{prefix}low"], row[f"{prefix}high"]
+    return low is not None and (low > 0 or high < 0)

@@ -1,0 +1,80 @@
+"""One `[[models]]` entry, checked against its kind's estimator."""
+
+import math
+import re
+from typing import Any, Self
+
+from pydantic import ConfigDict, model_validator
+
+from creditml.errors import suggestion
+from creditml.features.numeric import Transform
+from creditml.models.calibration import Method
+from creditml.models.kinds import KINDS
+from creditml.scenario.sections import Section, UnknownKeyError
+
+SELECTED = "selected"
+# Estimator parameters that the engine sets.
+_RESERVED = {"categorical_features", "standard_errors", "calibrate", "validation_fraction"}
+_MOST_CANDIDATES = 1000
+
+
+class ModelEntry(Section):
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+    name: str
+    column: str | None = None
+    transform: Transform | None = None
+    calibration: Method | None = None
+    search: dict[str, list[Any]] | None = None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The estimator's parameters."""
+        return dict(self.model_extra or {})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_by_kind(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("kind"), str):
+            return {"name": given["kind"], **given}
+        return given
+
+    @model_validator(mode="after")
+    def _suits_kind(self) -> Self:
+        if self.kind not in KINDS:
+            raise ValueError(f"there is no kind {self.kind!r}. {suggestion(self.kind, KINDS)}")
+        if not re.fullmatch(r"\w[\w .+-]{0,59}", self.name) or self.name.casefold() == SELECTED:
+            raise ValueError(
+                f"the name {self.name!r} cannot be used. It names a file, so keep to 60 letters, "
+                f"digits, spaces and _ . + -; and {SELECTED!r} is taken."
+            )
+        if KINDS[self.kind].reads_one_column:
+            if self.column is None:
+                raise ValueError(f"the kind {self.kind!r} needs column, the score's column.")
+            if self.transform not in (None, "none"):
+                raise ValueError(f"the kind {self.kind!r} takes its column as it is: no transform.")
+        elif self.column is not None:
+            raise ValueError('column belongs to kind = "column". Other kinds use data.features.')
+        self._check_parameters()
+        return self
+
+    def _check_parameters(self) -> None:
+        estimator = next(iter(KINDS[self.kind].estimators.values()))
+        valid = [name for name in estimator.parameter_defaults() if name not in _RESERVED]
+        search = self.search or {}
+        for key in self.parameters:
+            if key not in valid:
+                raise UnknownKeyError(key, [*valid, *type(self).model_fields])
+        for key, values in search.items():
+            if key not in valid:
+                raise UnknownKeyError(f"search.{key}", [f"search.{name}" for name in valid])
+            if key in self.parameters or not values:
+                raise ValueError(f"{key} needs either one value, or a list of them in search.")
+            for value in values:
+                estimator().set_params(**{key: value}).check_parameters()
+        estimator().set_params(**self.parameters).check_parameters()
+        if (candidates := math.prod(map(len, search.values()))) > _MOST_CANDIDATES:
+            raise ValueError(
+                f"search has {candidates:,} points, and the limit is {_MOST_CANDIDATES:,}."
+            )

@@ -1,0 +1,57 @@
+"""A saved model, ready to score."""
+
+import datetime
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.model_file import read_model
+from creditml.backtest.pipeline import Pipeline
+from creditml.data.sources import open_source
+from creditml.loans.cutoffs import decide
+from creditml.loans.economics import read_cost
+
+
+@dataclass(frozen=True)
+class Model:
+    pipeline: Pipeline
+    model_id: str
+
+    def score(self, data: Any, date: datetime.date | None = None) -> pl.DataFrame:
+        """Score a Polars, pandas or Arrow table, or a file: one row for each input row, in order.
+
+        The columns are the id (if the model has one and the data holds it), `pd`, `decision`,
+        `score_date` (default: today), `model_id` and `z`. A model with no cut-off decides nothing.
+        """
+        pipeline, source = self.pipeline, open_source(data)
+        schema, cutoff = pipeline.schema, pipeline.cutoff
+        ids = [name for name in [pipeline.record.get("id")] if name in source.columns]
+        wanted = list(dict.fromkeys([*schema.sources(), *ids]))
+        for name in wanted:
+            source.require(name, "the model uses")
+        frame = source.read(wanted, [*schema.text_sources(), *ids])
+        table, rows = schema.with_derived(frame), np.arange(len(frame))
+        columns = {
+            step.column: schema.column(table[step.column], rows) for step in pipeline.encoder.steps
+        }
+        predictions = pipeline.predict(columns, rows)
+        results = {"pd": pl.Series(predictions)}
+        if cutoff:
+            keys = {cutoff.margin: "margin", cutoff.lgd: "lgd"}
+            costs = {name: read_cost(table[name], rows, keys[name]) for name in cutoff.columns()}
+            results |= decide(predictions, cutoff.of_rows(costs, len(rows)))
+        stamps = {"score_date": date or datetime.date.today(), "model_id": self.model_id}
+        results |= {name: pl.repeat(value, len(rows), eager=True) for name, value in stamps.items()}
+        if "z" in results:
+            results["z"] = results.pop("z")
+        own = {"id" if name in results else name: frame[name] for name in ids}
+        return pl.DataFrame(own | results)
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Load a `.cml` file. It holds no code, and loading runs none."""
+    return Model(*read_model(Path(path)))
