@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from creditml.errors import CreditmlError
+from creditml.version import __version__
 
 if TYPE_CHECKING:
     from creditml.jobs.run import run
     from creditml.scoring.model import load_model
 
-__version__ = "0.1.0"
-__all__ = ["CreditmlError", "load_model", "run"]
+__all__ = ["CreditmlError", "__version__", "load_model", "run"]
 
 # Loaded on first use, so that `creditml --help` imports neither Numba nor Polars.
 _HOMES = {"run": "creditml.jobs.run", "load_model": "creditml.scoring.model"}

@@ -83,9 +83,8 @@ def run_backtest(
     final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
     periods = [*(period for period in planned if not period.skipped), final]
     jobs = [(period, recipe) for period in periods for recipe in recipes]
-    jobs.sort(
-        key=lambda job: -len(job[0].train)
-    )  # The longest first, so that threads end together.
+    # The longest first, so that threads end together.
+    jobs.sort(key=lambda job: -len(job[0].train))
     work = [len(period.train) * len(recipe.schema.features) for period, recipe in jobs]
     done: list[int] = []
 

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from creditml import __version__
 from creditml.backtest.pipeline import Cutoff, Pipeline
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
@@ -20,6 +19,7 @@ from creditml.features.encoder import Encoder, Step
 from creditml.features.numeric import NumericMap
 from creditml.models.calibration import Calibration
 from creditml.models.kinds import KINDS
+from creditml.version import __version__
 
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"

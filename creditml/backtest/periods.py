@@ -61,13 +61,14 @@ def plan_periods(backtest: Backtest, task: Task, sample: Sample, seed: int) -> l
     if all(period.skipped for period in periods):
         fullest = max(periods, key=lambda period: (len(period.test) > 0, len(period.train)))
         advice = (
-            "A loan trains only once its outcome is known. Give more history, shorten the horizon, "
-            'or set backtest.scheme = "kfold".'
+            "A row trains only once its outcome is known. Give more history, shorten the "
+            'horizon, or set backtest.scheme = "kfold".'
             if backtest.scheme == "walk_forward"
             else "Check [target] and [backtest], or give more rows."
         )
         raise CreditmlError(
-            f"No period can be tested. The fullest is {fullest.name}, and {fullest.skipped}.\n{advice}"
+            f"No period can be tested. The fullest is {fullest.name}, and {fullest.skipped}."
+            f"\n{advice}"
         )
     return periods
 

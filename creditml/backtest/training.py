@@ -62,7 +62,7 @@ def train(recipe: Recipe, sample: Sample, rows: Ints, inner: float | None, stati
     inner_rows = np.concatenate([split.test for split in splits])
     candidates = recipe.candidates(task.size(sample, rows))
     folds = each(lambda split: _fit_fold(recipe, sample, split, candidates), splits, sample)
-    trials, best = [], np.empty(0)
+    trials: list[Trial] = []
     for place, parameters in enumerate(candidates):
         estimators = [fitted[place] for fitted, _ in folds]
         parameters = parameters | _settle_rounds(estimators, splits, sample)

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from creditml import __version__
 from creditml.cli.demo import demo
 from creditml.cli.run import run
 from creditml.cli.score import score
 from creditml.errors import CreditmlError
+from creditml.version import __version__
 
 
 class _Commands(click.Group):

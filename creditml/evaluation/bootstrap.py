@@ -27,7 +27,7 @@ class Bootstrap:
     def sums(self, values: Floats, cell: Ints, cells: int) -> Floats:
         """Bundles x cells: the sum of the `values` of the rows in each cell."""
         flat = np.bincount(self._bundle * cells + cell, values, self._size * cells)
-        return flat.reshape(self._size, cells)
+        return np.asarray(flat, np.float64).reshape(self._size, cells)
 
     def band(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
         """The totals of the columns of `sums`, and their lower and upper 95% limits."""

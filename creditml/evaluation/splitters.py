@@ -26,8 +26,8 @@ def deal(count: int, strata: Floats | None, groups: Ints | None, seed: int) -> I
         order = shuffled[np.argsort(events[shuffled].astype(np.int8), kind="stable")]
     else:
         groups = np.unique(groups, return_inverse=True)[1]
-        sizes, events = np.bincount(groups), np.bincount(groups, events)
-        order = np.lexsort((random.permutation(len(sizes)), sizes, events, events / sizes))
+        sizes, counts = np.bincount(groups), np.bincount(groups, events)
+        order = np.lexsort((random.permutation(len(sizes)), sizes, counts, counts / sizes))
     turns = np.empty(len(order), np.int64)
     turns[order] = np.arange(len(order))
     return turns if groups is None else turns[groups]

@@ -21,7 +21,7 @@ RUN_FORMAT_VERSION = 1
 
 @dataclass(frozen=True, repr=False)
 class RunResult:
-    """A run's tables, each also an attribute: `.predictions`, `.metrics`, `.decisions` and so on."""
+    """A run's tables, each also an attribute: `.predictions`, `.metrics` and so on."""
 
     tables: dict[str, pl.DataFrame]
     record: dict[str, Any]  # The content of run.json.

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from creditml import __version__
 from creditml.backtest import tables as engine_tables
 from creditml.backtest.engine import Results, run_backtest
 from creditml.backtest.periods import plan_periods, resolve
@@ -31,6 +30,7 @@ from creditml.loans.lineup import LOANS, default_models
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
 from creditml.scenario.scenario import Scenario
+from creditml.version import __version__
 
 _PACKAGES = ("numba", "numpy", "polars", "pyarrow", "scipy")
 

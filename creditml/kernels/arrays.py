@@ -1,6 +1,7 @@
 """Array types, and the boundary that keeps each kernel to few compiled signatures."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -10,6 +11,10 @@ Ints = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 RowList = NDArray[np.uint32]
+
+# In a kernel, int(0) is a literal and int(unsigned) stays unsigned, and Numba would compile a
+# callee again for either. This cast gives the one integer type.
+int64: Callable[[Any], int] = cast(Any, np.int64)
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:

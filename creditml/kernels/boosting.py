@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Flags, Floats, Ints, RowList
+from creditml.kernels.arrays import Flags, Floats, Ints, RowList, int64
 from creditml.kernels.grower import Binned, Member, Rules, Shared, grow_tree
 from creditml.kernels.histogram import pack
 from creditml.kernels.jit import kernel
@@ -47,7 +47,7 @@ def boost(
     stride = me.size * BLOCK
     leaves = me.spare.view(np.uint8)
     for tree in range(len(rounds.allowed)):
-        enlisted = np.int64(0)
+        enlisted = int64(0)
         for start in range(me.number * BLOCK, training, stride):
             packed = shared.packed[start : start + BLOCK]
             _quantise(loss, outcomes, rules, start, rounds.salts[tree], packed)
@@ -83,7 +83,7 @@ def _quantise(
         share = weight[row] * stands_for if draw * rules.sampling_slope <= size else 0.0
         gradient = np.floor(slope * share * rules.gradient_scale + dither)
         hessian = np.floor(curvature * share * rules.hessian_scale + dither)
-        packed[row] = pack(np.int64(gradient), np.int64(hessian))
+        packed[row] = pack(int64(gradient), int64(hessian))
 
 
 @kernel(inline=True)
@@ -97,13 +97,13 @@ def _uniform_pair(row: int, salt: int) -> tuple[float, float]:
 
 
 @kernel()
-def _enlist(packed: Ints, start: int, rows: RowList) -> np.int64:
+def _enlist(packed: Ints, start: int, rows: RowList) -> int:
     """Write the rows that take part into `rows`, and count them."""
     count = np.uint64(0)
     for row in range(len(packed)):
         rows[count] = start + row
         count += np.uint64(packed[row] != 0)
-    return np.int64(count)
+    return int64(count)
 
 
 @kernel()

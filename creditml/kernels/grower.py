@@ -7,9 +7,7 @@ make the same choice, and each keeps its own copy of the tree.
 
 from typing import NamedTuple
 
-import numpy as np
-
-from creditml.kernels.arrays import Bytes, Flags, Floats, Ints, RowList
+from creditml.kernels.arrays import Bytes, Flags, Floats, Ints, RowList, int64
 from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import fill_histogram, partition, unpack
 from creditml.kernels.intrinsics import wait_for_team
@@ -74,7 +72,7 @@ def grow_tree(
     `allowed` (leaves x columns) says which columns each split may try.
     """
     leaves, trees = me.leaves, me.trees
-    root = np.int64(0)  # Not a literal, for which Numba would compile the callees again.
+    root = int64(0)
     leaves[root, START], leaves[root, STOP], leaves[root, DEPTH] = 0, rows, 0
     wait_for_team(shared.arrivals, me.size)  # The last tree's counts may still be in use.
     leaves[root, ROWS] = _team_total(shared, me, rows)

@@ -6,7 +6,7 @@ A cell then takes one add, and sums are exact, so they cannot depend on the thre
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Ints, RowList
+from creditml.kernels.arrays import Bytes, Ints, RowList, int64
 from creditml.kernels.binning import BINS
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
@@ -32,7 +32,7 @@ def fill_histogram(by_row: Bytes, packed: Ints, rows: RowList, cells: Ints) -> N
     for cell in range(len(cells)):
         cells[cell] = 0
     for place in range(len(rows)):
-        coming = np.int64(rows[np.uint64(min(place + _AHEAD, len(rows) - 1))])
+        coming = int64(rows[np.uint64(min(place + _AHEAD, len(rows) - 1))])
         prefetch(by_row, coming * columns)
         prefetch(by_row, coming * columns + columns - 1)
         prefetch(packed, coming)
@@ -47,7 +47,7 @@ def fill_histogram(by_row: Bytes, packed: Ints, rows: RowList, cells: Ints) -> N
 
 
 @kernel()
-def partition(column: Bytes, goes_right: Bytes, rows: RowList, spare: RowList) -> np.int64:
+def partition(column: Bytes, goes_right: Bytes, rows: RowList, spare: RowList) -> int:
     """Reorder `rows` to those that stay, then those that go right, and return how many stay."""
     left = right = np.uint64(0)
     for place in range(len(rows)):
@@ -59,4 +59,4 @@ def partition(column: Bytes, goes_right: Bytes, rows: RowList, spare: RowList) -
     moved = rows[left:]
     for place in range(len(moved)):
         moved[place] = spare[place]
-    return np.int64(left)
+    return int64(left)

@@ -42,7 +42,7 @@ def bits_of_float(_: Any, value: Any) -> Any:
 
 @_operation
 def polynomial(_: Any, coefficients: Any, value: Any) -> Any:
-    """Horner's rule over a tuple, highest power first: unrolled, so the caller's loop vectorises."""
+    """Horner's rule over a tuple, highest power first, unrolled so that a loop vectorises."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         total, *rest = cgutils.unpack_tuple(builder, arguments[0])

@@ -135,7 +135,7 @@ def _add_gradient(block: Block, rows: int, width: int, gradient: Floats) -> None
 def _add_gram(dense: Floats, rows: int, gram: Floats, features: Floats, coming: int) -> None:
     """Add the lower triangle of dense x dense', in 4 x 4 tiles whose sums stay in registers.
 
-    Memory is idle meanwhile, so each tile also fetches a share of the block that starts at `coming`.
+    Memory is idle meanwhile, so each tile also fetches a share of the block at row `coming`.
     """
     sides = len(dense) // TILE
     lines = features.shape[1] * BLOCK // _LINE

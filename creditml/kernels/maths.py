@@ -20,22 +20,20 @@ def exp_of_negative(value: float) -> float:
     shifted = value * _LOG2_E + _ROUNDER
     power = shifted - _ROUNDER
     remainder = (value - power * _LN2_HIGH) - power * _LN2_LOW
-    scale: float = float_from_bits((bits_of_float(shifted) + 1023) << 52)
-    result: float = polynomial(_EXP_SERIES, remainder) * scale
-    return result
+    scale = float_from_bits((bits_of_float(shifted) + 1023) << 52)
+    return polynomial(_EXP_SERIES, remainder) * scale
 
 
 @kernel(inline=True)
 def log1p_of_fraction(value: float) -> float:
     """log(1 + value) for value in [0, 1], as 2 atanh(value / (2 + value))."""
     ratio = value / (2.0 + value)
-    series: float = polynomial(_ATANH_SERIES, ratio * ratio)
-    return 2.0 * ratio * series
+    return 2.0 * ratio * polynomial(_ATANH_SERIES, ratio * ratio)
 
 
 @kernel(inline=True)
 def chances(score: float) -> tuple[float, float]:
-    """The probability that log-odds `score` stands for, and one minus it, both to full precision."""
+    """The probability with log-odds `score`, and one minus it, both to full precision."""
     odds = exp_of_negative(-abs(score))
     likelier = 1.0 / (1.0 + odds)
     rarer = odds * likelier

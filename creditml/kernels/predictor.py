@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Floats, Ints
+from creditml.kernels.arrays import Bytes, Floats, Ints, int64
 from creditml.kernels.binning import BINS, fill_bins
 from creditml.kernels.jit import kernel
 
@@ -68,7 +68,7 @@ def add_trees(
     scores: Floats,
 ) -> None:
     """Add all trees' values to the rows' `scores`. `bins` and `leaves` are room for BLOCK rows."""
-    origin = np.int64(0)  # Not a literal, for which Numba would compile the callees again.
+    origin = int64(0)
     for start in range(span[0], span[1], BLOCK):
         stop = min(start + BLOCK, span[1])
         fill_bins(features, (start, stop), edges, bins, origin)

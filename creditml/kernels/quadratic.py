@@ -6,9 +6,8 @@ from creditml.kernels.arrays import Flags, Floats
 from creditml.kernels.jit import kernel
 from creditml.kernels.maths import dot
 
-_ALIASED = (
-    1e-12  # A column with less than this share of its variance left is a mix of earlier ones.
-)
+# A column with less than this share of its variance left is a mix of earlier ones.
+_ALIASED = 1e-12
 
 
 @kernel()
@@ -32,7 +31,7 @@ def factorise(matrix: Floats, held: Flags, factor: Floats) -> None:
 
 @kernel()
 def solve_factored(factor: Floats, held: Flags, vector: Floats) -> None:
-    """Overwrite `vector` with the solution of factor x factor' x solution = vector; 0 where held."""
+    """Overwrite `vector` with the x that solves factor factor' x = vector, 0 where held."""
     size = len(vector)
     for i in range(size):
         vector[i] = 0.0 if held[i] else (vector[i] - dot(factor[i], vector, i)) / factor[i, i]
@@ -47,7 +46,7 @@ def solve_factored(factor: Floats, held: Flags, vector: Floats) -> None:
 def descend_coordinates(
     hessian: Floats, gradient: Floats, l1: Floats, held: Flags, point: Floats
 ) -> None:
-    """Move `point` to the minimum of the quadratic plus sum(l1 * |point|), keeping `gradient` true."""
+    """Move `point` and `gradient` to the minimum of the quadratic plus sum(l1 * |point|)."""
     first_gain = 0.0
     for _ in range(10_000):
         gain = 0.0

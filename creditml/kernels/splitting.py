@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Floats, Ints
+from creditml.kernels.arrays import Bytes, Floats, Ints, int64
 from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import unpack
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits
 from creditml.kernels.jit import kernel
 
-# Sorting k categories by pure noise gains about 2/pi for each, where the best cut of a noisy numeric
-# column gains about 6. The excess is charged, or columns with many categories would win every split.
+# Sorting categories by pure noise gains about 2/pi for each, where the best cut of a noisy numeric
+# column gains about 6. The excess is charged, or a column with many categories would always win.
 _GAIN_PER_CATEGORY = 2 / np.pi
 _GAIN_OF_NOISE = 6.0
 
@@ -81,7 +81,7 @@ def mark_right(
         right[0] = cut < BINS
     right_sum = 0
     for code in range(len(cells)):
-        right_sum += cells[code] * np.int64(right[code])
+        right_sum += cells[code] * int64(right[code])
     heavier_right = 2 * unpack(right_sum)[1] > unpack(total)[1]
     for code in range(len(cells) if categorical else 1):
         if cells[code] == 0:

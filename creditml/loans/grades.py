@@ -47,7 +47,8 @@ def _rates(
         np.bincount(cells, values)[used]
         for values in (weight, weight * target, weight * predictions)
     )
-    unit_cells, unit_weight = cells, weight
+    unit_cells = cells
+    unit_weight: np.ndarray = weight
     if sample.groups is not None:
         units, unit = np.unique(sample.groups[rows] * len(loans) + cells, return_inverse=True)
         unit_cells, unit_weight = units % len(loans), np.bincount(unit, weight)

@@ -72,7 +72,7 @@ def simulate_loans(count: int = 40_000, seed: int = 0) -> pl.DataFrame:
     month = np.sort(random.integers(_MONTHS, size=count))
     loans, risk = _borrowers(random, count)
     recession = 0.7 * np.exp(-(((month - 50) / 8) ** 2)) + 0.15 * np.sin(month / 9)
-    hazard = 1 / (1 + np.exp(5.6 - risk - recession))  # Of default, in the first months.
+    hazard = 1 / (1 + np.exp(5.8 - risk - recession))  # Of default, in the first months.
     issued = pl.repeat(FIRST_MONTH, count, eager=True).dt.offset_by(_in_months(month))
     head = {"loan_id": np.arange(count) + 100_001, "issued": issued}
     return pl.concat(
@@ -98,7 +98,7 @@ def _borrowers(random: np.random.Generator, count: int) -> tuple[pl.DataFrame, F
     since_arrears = random.integers(1, 72, count)
     enquiries = random.poisson(np.exp(-0.1 - 0.3 * quality))
     purpose = random.choice(len(_PURPOSES), count, p=[0.12, 0.22, 0.4, 0.14, 0.06, 0.06])
-    home, term = random.choice(3, count, p=[0.42, 0.1, 0.48]), random.choice([24, 36, 60], count)
+    home, term = random.choice(3, count, p=[0.42, 0.1, 0.48]), random.choice([12, 24, 36], count)
     risk = (
         -0.6 * quality
         + 1.4 * (amount / income - 0.25)
@@ -113,7 +113,7 @@ def _borrowers(random: np.random.Generator, count: int) -> tuple[pl.DataFrame, F
     loans = {
         "amount": amount,
         "term": term,
-        "rate": np.clip(0.095 + (690 - score) * 0.0004 + 0.008 * noise(), 0.04, 0.25).round(4),
+        "rate": np.clip(0.13 + (690 - score) * 0.0004 + 0.008 * noise(), 0.06, 0.29).round(4),
         "bureau_score": score,
         "income": np.where(random.random(count) < 0.03, np.nan, income),
         "debt_to_income": debt,

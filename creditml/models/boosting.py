@@ -7,7 +7,7 @@ import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.evaluation.splitters import deal, hold_share
-from creditml.kernels.arrays import Flags, Floats, frozen
+from creditml.kernels.arrays import Flags, Floats, Ints, frozen
 from creditml.kernels.binning import BINS
 from creditml.kernels.boosting import Outcomes
 from creditml.kernels.grower import Rules
@@ -63,6 +63,12 @@ class GradientBoostingClassifier(Classifier):
     )  # fmt: skip
     takes_blanks = True
     rounds_parameter = "n_estimators"
+    moves_: Ints
+    starts_: Ints
+    leaf_values_: Floats
+    leaf_covers_: Floats
+    validation_loss_: Floats
+    _gains: Floats
 
     def __init__(
         self,
@@ -168,7 +174,7 @@ class GradientBoostingClassifier(Classifier):
             )
         return parts
 
-    def _prepare(self, parts: list[Rows], levels: np.ndarray) -> Booster:
+    def _prepare(self, parts: list[Rows], levels: Ints) -> Booster:
         loss, (_, target, weight) = LogLoss(), parts[0]
         events, total = np.sum(weight * target), weight.sum()
         self.baseline_ = float(np.log(events / (total - events)))

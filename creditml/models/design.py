@@ -1,6 +1,7 @@
 """The design of a linear model: which parameter belongs to which column, and passes over it."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -26,8 +27,8 @@ def plain_layout(levels: Ints) -> Layout:
 def column_order(levels: Ints) -> Ints:
     """The parameters in the order users see: the intercept, then by column, a level at a time."""
     layout = plain_layout(levels)
-    owners = [[-1], layout.numeric, np.repeat(layout.categorical, levels[layout.categorical])]
-    return np.argsort(np.concatenate(owners), kind="stable")
+    owners = np.append(layout.numeric, np.repeat(layout.categorical, levels[layout.categorical]))
+    return np.argsort(np.append(-1, owners), kind="stable")
 
 
 def linear_scores(features: Floats, levels: Ints, parameters: Floats) -> Floats:
@@ -127,7 +128,9 @@ class Design:
         pieces = int(np.clip(2**24 // size**2, 2, 64))
         parts = parallel_map(over, spans(rows, max(_SPAN, -(-rows // pieces))))
         with np.errstate(invalid="ignore", over="ignore"):
-            value, gradient, hessian, total = (sum(terms) for terms in zip(*parts, strict=True))
+            value, gradient, hessian, total = (
+                reduce(np.add, terms) for terms in zip(*parts, strict=True)
+            )
         if not np.isfinite(hessian).all():
             raise unusable_values(self.features)
         lower = np.tril(hessian[:size, :size]) / total

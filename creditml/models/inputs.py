@@ -25,9 +25,9 @@ class Bounds(NamedTuple):
         if value is None and self.optional:
             return
         typed = isinstance(value, Integral if self.whole else Real) and not isinstance(value, bool)
-        if typed and self.least <= value <= self.most and np.isfinite(value):
-            if value > self.least or not self.above:
-                return
+        inside = typed and self.least <= value <= self.most and value < np.inf
+        if inside and (value > self.least or not self.above):
+            return
         kind = "a whole number" if self.whole else "a number"
         low = f"above {self.least:g}" if self.above else f"of at least {self.least:g}"
         high = f" and at most {self.most:g}" if self.most < np.inf else ""

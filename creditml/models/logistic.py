@@ -32,7 +32,7 @@ class LogisticRegression(Classifier):
         coef_: 1 x terms, in log-odds per unit. `intercept_` has one element.
         terms_: The names of the intercept and the coefficients.
         standard_errors_: One for each term, NaN for a term that was not estimated. None with an L1
-            penalty, which has no honest ones. With an L2 penalty they describe the shrunken estimate.
+            penalty, which has no honest ones. With L2 they describe the shrunken estimate.
         aliased_: Terms that earlier ones explain. Their coefficients are 0.
         separated_: Terms that split the classes perfectly, whose estimates have no limit.
         converged_, n_iter_, trace_: How Newton's method went.
@@ -132,7 +132,7 @@ class LogisticRegression(Classifier):
             ]
         if not self.converged_:
             return [
-                f"The fit stopped short of tol, after {self.n_iter_ - 1} steps. Raise max_iter or l2."
+                f"The fit stopped short of tol after {self.n_iter_} passes. Raise max_iter or l2."
             ]
         return []
 

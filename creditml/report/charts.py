@@ -2,25 +2,34 @@
 
 from creditml.report import formats
 from creditml.report.findings import BASIS_NAMES, Findings, Row
-from creditml.report.plot import Plot, Series, label_axis, number_axis
+from creditml.report.plot import Axis, Plot, Series, label_axis, number_axis
 
 _COLOURS = 7
 
 
 def auc_by_period(findings: Findings) -> Plot:
-    names = [row["period"] for row in findings.rows("periods") if not row["skipped"]]
-    lines = []
-    for model in findings.models:
-        rows = findings.rows("metrics", model=model, metric="auc", sample="test")
-        placed = [
-            row | {"place": names.index(row["period"])} for row in rows if row["period"] != "all"
-        ]
-        lines.append(_series(findings, model, placed, "place", "value", "", dots=True))
+    lines = [_by_period(findings, model, "auc") for model in findings.models]
     return Plot(
-        "AUC by period" if findings.point_in_time else "AUC by fold",
+        f"AUC by {findings.period_word}",
         f"0.5 is chance and 1 is perfect. Whiskers are the 95% intervals of {findings.expected}.",
-        label_axis("Refitted on" if findings.point_in_time else "Fold", names),
+        _period_axis(findings),
         number_axis("Test AUC", _heights(lines), "{:.3g}".format),
+        lines,
+    )
+
+
+def pd_by_period(findings: Findings) -> Plot:
+    observed = _by_period(findings, findings.expected, "default_rate")
+    lines = [
+        _by_period(findings, model, "mean_pd")._replace(low=(), high=())
+        for model in findings.models
+    ]
+    lines.insert(0, observed._replace(name="went bad", style="guide"))
+    return Plot(
+        f"Mean PD and bad rate by {findings.period_word}",
+        "A calibrated model follows the share that went bad, shown with its 95% interval.",
+        _period_axis(findings),
+        number_axis("Share of tested loans", [0, *_heights(lines)], _percent),
         lines,
     )
 
@@ -73,32 +82,42 @@ def against_z(findings: Findings, measure: str) -> Plot:
     """`measure` is a kind of money, `approval_rate` or `bad_rate`."""
     curves = {model: findings.rows("profit_curve", model=model) for model in findings.models}
     cutoff = (findings.record["cutoffs"][findings.champion] or {}).get("z")
+    marks = [cutoff] if cutoff is not None and cutoff < 1 else []
     # The last loans to be approved can lie far to the right, where nothing else happens.
     reach = max(rows[-2]["z"] or rows[-1]["z"] for rows in curves.values())
-    marked = cutoff is not None and cutoff < 1
-    across = number_axis("Cut-off Z", [0, reach, cutoff if marked else 0], "{:.3g}".format)
+    across = number_axis("Cut-off Z", [0, reach, *marks], "{:.3g}".format)
     is_money = measure in BASIS_NAMES
-    lines = [
-        _series(
-            findings,
-            model,
-            [row for row in rows if row["z"] <= across.high],
-            "z",
-            measure,
-            f"{measure}_" if is_money else None,
-        )
-        for model, rows in curves.items()
-    ]
+    band = f"{measure}_" if is_money else None
+    lines = []
+    for model, rows in curves.items():
+        shown = [row for row in rows if row["z"] <= across.high]
+        lines.append(_series(findings, model, shown, "z", measure, band))
     name = BASIS_NAMES.get(measure, measure.replace("_", " ")).capitalize()
     caption = "One Z for all tested loans."
     if is_money:
         everyone = findings.booked(findings.expected, "approve_all")[measure]
         lines.insert(0, Series("approve all", "guide", [0, across.high], [everyone] * 2))
-        caption += f" The peak is known only in hindsight. The band is the 95% interval of {findings.expected}."
+        caption += " The peak is known only in hindsight."
+        caption += f" The band is the 95% interval of {findings.expected}."
     up = number_axis(name, [0, *_heights(lines)], formats.money if is_money else _percent)
-    if marked:
-        lines.append(Series("the champion's Z", "marker", [cutoff] * 2, [up.low, up.high]))
+    lines += [Series("the champion's Z", "marker", [z, z], [up.low, up.high]) for z in marks]
     return Plot(f"{name} against Z", caption, across, up, lines)
+
+
+def _tested_periods(findings: Findings) -> list[str]:
+    return [row["period"] for row in findings.rows("periods") if not row["skipped"]]
+
+
+def _period_axis(findings: Findings) -> Axis:
+    title = "Refitted on" if findings.point_in_time else "Fold"
+    return label_axis(title, _tested_periods(findings))
+
+
+def _by_period(findings: Findings, model: str, metric: str) -> Series:
+    rows = findings.rows("metrics", model=model, metric=metric, sample="test")
+    by_name = {row["period"]: row for row in rows}
+    placed = [by_name[name] | {"x": x} for x, name in enumerate(_tested_periods(findings))]
+    return _series(findings, model, placed, "x", "value", "", dots=True)
 
 
 def _series(
@@ -110,7 +129,7 @@ def _series(
     limits: str | None = None,
     dots: bool = False,
 ) -> Series:
-    """A model's line. `limits` is the prefix of its interval's columns, drawn for one model only."""
+    """A model's line. `limits` is the prefix of its interval's columns; one model shows it."""
     style = (
         "selected" if model == "selected" else f"model-{findings.models.index(model) % _COLOURS}"
     )

@@ -43,6 +43,10 @@ class Findings:
         return bool(self.scenario["backtest"]["scheme"] == "walk_forward")
 
     @property
+    def period_word(self) -> str:
+        return "period" if self.point_in_time else "fold"
+
+    @property
     def rule(self) -> str | None:
         """The rule that decides, if any does."""
         cutoff = self.record["cutoffs"][self.champion]

@@ -17,6 +17,8 @@ def decimal(value: float | None, places: int = 3, signed: bool = False) -> str:
 def percent(value: float | None) -> str:
     if value is None:
         return NOT_AVAILABLE
+    if 0.9999 < value < 1:
+        return ">99.99%"
     return f"{value:.2%}" if 0 < value < 0.1 or 0.999 < value < 1 else f"{value:.1%}"
 
 

@@ -37,6 +37,7 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
         model_charts=[
             charts.auc_by_period(findings),
             charts.roc(findings),
+            charts.pd_by_period(findings),
             charts.calibration(findings),
         ],
         z_charts=[
@@ -57,8 +58,10 @@ def _design(findings: Findings) -> str:
     scheme = "Holdout"
     if findings.point_in_time:
         window = f"a rolling {backtest['window']}" if "window" in backtest else "an expanding"
-        scheme = f"Walk-forward from {backtest['start']}, refitted every {backtest['step']} on {window} window"
+        refits = f"refitted every {backtest['step']} on {window} window"
+        scheme = f"Walk-forward from {backtest['start']}, {refits}"
     elif "folds" in backtest:
         scheme = f"{backtest['folds']}-fold cross-validation"
+    tested = formats.plural(findings.record["rows"]["tested"], "loan")
     bad = sum(period["test_events"] for period in periods if not period["skipped"])
-    return f"{scheme}. {formats.plural(findings.record['rows']['tested'], 'loan')} tested, {formats.count(bad)} bad."
+    return f"{scheme}. {tested} tested, {formats.count(bad)} bad."

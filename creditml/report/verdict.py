@@ -1,7 +1,7 @@
 """The results in words."""
 
 from creditml.report import formats
-from creditml.report.findings import BASIS_NAMES, Findings, is_clear, limits
+from creditml.report.findings import BASIS_NAMES, Findings, Row, is_clear, limits
 
 
 def verdict(findings: Findings) -> list[str]:
@@ -43,24 +43,24 @@ def _champion(findings: Findings) -> str:
 
 
 def _expectation(findings: Findings) -> str:
-    model, tested = findings.expected, findings.record["rows"]["tested"]
-    auc = findings.metric(model, "auc")
+    model, auc = findings.expected, findings.metric(findings.expected, "auc")
+    tested = formats.plural(findings.record["rows"]["tested"], "tested loan")
     if auc["value"] is None:
-        return f"There is no AUC, since the {formats.count(tested)} tested loans all ended alike."
+        return f"There is no AUC, since the {tested} all ended alike."
     band = limits(auc, formats.decimal)
-    figure = formats.decimal(auc["value"]) + (f" (95% interval {band})" if band else "")
-    source = f"on {formats.plural(tested, 'tested loan')}"
-    if model != findings.champion:
-        source = f'what "selected" scored {source}, by picking a model from training rows alone'
-    sentence = f"Expect an AUC of {figure}{':' if model != findings.champion else ', as measured'} {source}."
+    sentence = f"Expect an AUC of {formats.decimal(auc['value'])}"
+    sentence += f" (95% interval {band})" if band else ""
+    if model == findings.champion:
+        sentence += f", as measured on {tested}."
+    else:
+        sentence += f': what "selected" scored on {tested}, picking its model without hindsight.'
     for incumbent in findings.incumbents:
         if incumbent != model:
             gap = findings.difference(model, incumbent, "auc")
+            size = formats.decimal(abs(gap["difference"]))
             side = "above" if gap["difference"] >= 0 else "below"
             noise = "" if is_clear(gap) else ", which is within the noise"
-            sentence += (
-                f" That is {formats.decimal(abs(gap['difference']))} {side} {incumbent}{noise}."
-            )
+            sentence += f" That is {size} {side} {incumbent}{noise}."
     return sentence
 
 
@@ -69,39 +69,36 @@ def _cutoff(findings: Findings) -> str:
     if cutoff is None:
         return "There is no cut-off Z, since the scenario gives neither costs nor a rule."
     if cutoff["z"] is None:
-        return "The champion declines a loan whose PD reaches its own break-even, margin / (margin + LGD)."
+        return "The champion declines a loan at its own break-even PD, margin / (margin + LGD)."
     rule = findings.booked(findings.champion)["description"]
-    sentence = f'Refitted on all loans, the champion declines at PD \N{GREATER-THAN OR EQUAL TO} {formats.threshold(cutoff["z"])}, by the rule "{rule}".'
+    z = formats.threshold(cutoff["z"])
+    sentence = f'Refitted on all loans, the champion declines from Z = {z}, by the rule "{rule}".'
     return sentence + (" That approves every loan." if cutoff["z"] >= 1 else "")
 
 
 def _earnings(findings: Findings) -> str:
     if findings.rule is None:
         return ""
-    booked, everyone = (
-        findings.booked(findings.expected),
-        findings.booked(findings.expected, "approve_all"),
-    )
+    booked = findings.booked(findings.expected)
     who = '"selected"' if findings.expected != findings.champion else "the model"
-    sentence = f"Under that rule, {who} approved {formats.percent(booked['approval_rate'])} of the tested loans"
+    share = formats.percent(booked["approval_rate"])
+    sentence = f"Under that rule, {who} approved {share} of the tested loans"
     if booked["bad_rate"] is not None:
-        sentence += (
-            f", with a bad rate of {formats.percent(booked['bad_rate'])} against "
-            f"{formats.percent(everyone['bad_rate'])} for all"
-        )
-    sentence += "."
-    for basis in findings.bases:
-        gain = booked[f"{basis}_gain"]
-        sentence += f" In {BASIS_NAMES[basis]} that made {formats.money(booked[basis])}, "
-        if gain == 0:
-            sentence += "the same as approving all."
-            continue
-        noise = "" if is_clear(booked, f"{basis}_gain_") else ", so within the noise"
-        sentence += (
-            f"{formats.money(abs(gain))} {'more' if gain > 0 else 'less'} than approving all "
-            f"(95% interval {limits(booked, formats.gain, f'{basis}_gain_')}{noise})."
-        )
-    return sentence
+        everyone = findings.booked(findings.expected, "approve_all")
+        rates = [formats.percent(row["bad_rate"]) for row in (booked, everyone)]
+        sentence += f", with a bad rate of {rates[0]} against {rates[1]} for all"
+    return " ".join([f"{sentence}.", *(_earned(booked, basis) for basis in findings.bases)])
+
+
+def _earned(booked: Row, basis: str) -> str:
+    made = f"In {BASIS_NAMES[basis]} that made {formats.money(booked[basis])}"
+    gain = booked[f"{basis}_gain"]
+    if gain == 0:
+        return f"{made}, the same as approving all."
+    band = limits(booked, formats.gain, f"{basis}_gain_")
+    noise = "" if is_clear(booked, f"{basis}_gain_") else ", so within the noise"
+    gap = f"{formats.money(abs(gain))} {'more' if gain > 0 else 'less'}"
+    return f"{made}, {gap} than approving all (95% interval {band}{noise})."
 
 
 def _not_in_time(findings: Findings) -> str:
@@ -118,9 +115,10 @@ def _miscalibration(findings: Findings) -> str:
     predicted = findings.metric(findings.expected, "mean_pd")["value"]
     if observed["low"] is None or observed["low"] <= predicted <= observed["high"]:
         return ""
+    side = "high" if predicted > observed["value"] else "low"
     return (
-        f"PDs ran too {'high' if predicted > observed['value'] else 'low'}: {formats.percent(predicted)} "
-        f"on average, where {formats.percent(observed['value'])} of the tested loans went bad."
+        f"PDs ran too {side}: {formats.percent(predicted)} on average, where "
+        f"{formats.percent(observed['value'])} of the tested loans went bad."
     )
 
 
@@ -128,25 +126,33 @@ def _money_cautions(findings: Findings) -> list[str]:
     if not findings.bases:
         return []
     found, booked, rows = [], findings.booked(findings.expected), findings.record["rows"]
-    if len(findings.bases) == 2:
-        cash, profit = booked["cash_gain"], booked["profit_gain"]
-        small, large = sorted([abs(cash), abs(profit)])
-        outside = not booked["cash_gain_low"] <= profit <= booked["cash_gain_high"]
-        if cash * profit < 0 or (outside and large > 2 * small):
-            found.append(
-                f"Assumed profit and realised cash disagree. Against approving all, the cut-off shows "
-                f"{formats.gain(profit)} in assumed profit but {formats.gain(cash)} in cash. Trust "
-                "the cash, and review the LGD and the margin."
-            )
+    lead = findings.bases[0]
+    if booked[f"{lead}_gain_high"] < 0:
+        found.append(
+            f"The cut-off lost money: in {BASIS_NAMES[lead]}, approving every loan in this book "
+            "would have done clearly better."
+        )
+    if len(findings.bases) == 2 and _disagree(booked):
+        profit, cash = formats.gain(booked["profit_gain"]), formats.gain(booked["cash_gain"])
+        found.append(
+            "Assumed profit and realised cash disagree. Against approving all, the cut-off shows "
+            f"{profit} in assumed profit but {cash} in cash. Review the LGD and the margin."
+        )
     if "cash" in findings.bases and rows["tested_with_cash"] < rows["tested"]:
         found.append(
             f"Cash covers the {formats.count(rows['tested_with_cash'])} closed loans of "
-            f"{formats.count(rows['tested'])} tested. Loans that close early are more often defaults "
-            "or prepayments, so it can overstate what declining saves."
+            f"{formats.count(rows['tested'])} tested. Loans that close early are more often "
+            "defaults or prepayments, so it can overstate what declining saves."
         )
     if "profit" in findings.bases and booked["approved_bad_later"]:
-        found.append(
-            f"Assumed profit counts as good {formats.plural(booked['approved_bad_later'], 'approved loan')} "
-            "that defaulted after the horizon."
-        )
+        later = formats.plural(booked["approved_bad_later"], "approved loan")
+        found.append(f"Assumed profit counts as good {later} that defaulted after the horizon.")
     return found
+
+
+def _disagree(booked: Row) -> bool:
+    """The two gains have opposite signs, or are clearly apart and one is twice the other."""
+    cash, profit = booked["cash_gain"], booked["profit_gain"]
+    small, large = sorted([abs(cash), abs(profit)])
+    apart = not booked["cash_gain_low"] <= profit <= booked["cash_gain_high"]
+    return cash * profit < 0 or (apart and large > 2 * small)

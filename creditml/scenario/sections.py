@@ -115,7 +115,7 @@ class Target(Section):
 
 TIMING_HELP = (
     "Give target.default_date, the column of when each bad loan defaulted, with a horizon; or "
-    "target.final_after, how long until the label cannot change (a duration, or a column of months)."
+    "target.final_after, how long until the label cannot change (a duration or a column of months)."
 )
 AS_OF_HELP = "It is the date of the extract, which tells which loans are too young to judge."
 
@@ -151,8 +151,8 @@ class Costs(Section):
             value = getattr(self, key)
             if isinstance(value, float) and not 0 <= value <= 1:
                 raise ValueError(
-                    f"{key} is {value:g}, but it is a share of the exposure, from 0 to 1. Write 75% "
-                    "as 0.75, and a cost ratio of 19 to 1 as lgd = 0.95 and margin = 0.05."
+                    f"{key} is {value:g}, but it is a share of the exposure, from 0 to 1. "
+                    "Write 75% as 0.75, and costs of 19 to 1 as lgd = 0.95 and margin = 0.05."
                 )
         if isinstance(self.exposure, float) and self.exposure <= 0:
             raise ValueError(f"exposure is {self.exposure:g}, but it must be above 0.")

@@ -44,7 +44,10 @@ class Model:
             keys = {cutoff.margin: "margin", cutoff.lgd: "lgd"}
             costs = {name: read_cost(table[name], rows, keys[name]) for name in cutoff.columns()}
             results |= decide(predictions, cutoff.of_rows(costs, len(rows)))
-        stamps = {"score_date": date or datetime.date.today(), "model_id": self.model_id}
+        stamps: dict[str, Any] = {
+            "score_date": date or datetime.date.today(),
+            "model_id": self.model_id,
+        }
         results |= {name: pl.repeat(value, len(rows), eager=True) for name, value in stamps.items()}
         if "z" in results:
             results["z"] = results.pop("z")
