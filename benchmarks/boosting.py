@@ -1,0 +1,89 @@
+"""Boosting, 200 trees of 31 leaves on 255 bins.
+
+Every side has a learning rate of 0.1 and an L2 penalty of 1, and bins inside the timed fit.
+"""
+
+from functools import partial
+
+import lightgbm
+import xgboost
+
+from benchmarks.shapes import Shape, simulate
+from benchmarks.timing import OURS, Contest, auc_of
+from creditml.kernels.threads import thread_count
+from creditml.models import GradientBoostingClassifier
+
+TREES = 200
+SHAPES = [
+    Shape(1_000_000, 14, 0.4),
+    Shape(1_000_000, 32, 0.02, blank_share=0.3, levels=(3, 8, 20, 60), order="F"),
+    Shape(1_000_000, 72, 0.1, blank_share=0.1),
+    Shape(20_000, 20, 0.1),
+]
+
+
+def fit_ours(features, bad, categorical, trees=TREES, **settings):
+    model = GradientBoostingClassifier(
+        n_estimators=trees, categorical_features=categorical, **settings
+    )
+    return model.fit(features, bad).forecast
+
+
+def fit_lightgbm(features, bad, categorical, trees=TREES, weight=None, **settings):
+    settings |= {"objective": "binary", "lambda_l2": 1, "verbose": -1}
+    rows = lightgbm.Dataset(features, bad, weight=weight, categorical_feature=categorical or "auto")
+    return lightgbm.train(settings | {"num_threads": thread_count()}, rows, trees).predict
+
+
+def fit_xgboost(features, bad, categorical, trees=TREES):
+    types = ["c" if place in (categorical or []) else "q" for place in range(features.shape[1])]
+    rows = xgboost.QuantileDMatrix(
+        features, bad, max_bin=255, feature_types=types, enable_categorical=True
+    )
+    settings = {
+        "objective": "binary:logistic",
+        "eta": 0.1,
+        "grow_policy": "lossguide",
+        "max_leaves": 31,
+        "max_depth": 0,
+        "max_bin": 255,
+        "nthread": thread_count(),
+    }
+    return xgboost.train(settings, rows, trees).inplace_predict
+
+
+FITS = {
+    OURS: fit_ours,
+    f"{OURS}, no gradient sampling": partial(fit_ours, gradient_sampling=False),
+    "LightGBM quantised": partial(fit_lightgbm, use_quantized_grad=True),
+    "LightGBM GOSS": partial(fit_lightgbm, data_sample_strategy="goss"),
+    "XGBoost": fit_xgboost,
+}
+
+
+def contests(scale):
+    for shape in SHAPES:
+        yield from _fit_then_predict(shape.scaled(scale))
+
+
+def _fit_then_predict(shape):
+    features, bad = simulate(shape)
+    tested = shape._replace(rows=shape.rows // 5)
+    test_features, test_bad = simulate(tested, seed=1)
+    fitted = {}
+
+    def fit(name):
+        fitted[name] = FITS[name](features, bad, shape.categorical)
+        return fitted[name]
+
+    def warm_up():
+        for fit_side in FITS.values():
+            fit_side(features, bad, shape.categorical, trees=2)
+
+    names = [name for name in FITS if shape.rows >= 100_000 or "sampling" not in name]
+    sides = {name: partial(fit, name) for name in names}
+    quality = auc_of(test_bad, lambda predict: predict(test_features))
+    yield Contest(f"Fit {shape}", 2, sides, quality, warm_up)
+    predictors = (OURS, "LightGBM quantised", "XGBoost")
+    sides = {name: partial(fitted[name], test_features) for name in predictors}
+    yield Contest(f"Predict {tested.rows:,} of those", 4, sides, auc_of(test_bad))

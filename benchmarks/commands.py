@@ -1,0 +1,93 @@
+"""Whole commands, from the start of the process to its end.
+
+Both sides of `run` fit a logit and boosting with the same periods, inner folds and tree counts.
+Quality is boosting's AUC.
+"""
+
+import json
+import pickle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.boosting import fit_xgboost
+from benchmarks.loan_book import FEATURES, TREES, python, write_book
+from benchmarks.timing import OURS, Contest, auc_of
+from creditml.loans.simulation import AS_OF, simulate_loans
+
+SCRIPTS = Path(__file__).parent / "scripts"
+
+
+def contests(scale):
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        yield _run(folder, round(40_000 * max(scale, 0.2)), target=2)
+        yield _run(folder, round(1_000_000 * scale), target=3)
+        _save_peer_models(folder)
+        yield _score(folder, 1_000, "scikit-learn", "pipeline", target=1.2)
+        yield _score(folder, round(10_000_000 * scale), "XGBoost", "xgboost", target=3)
+
+
+def _run(folder, rows, target):
+    scenario = write_book(folder, rows)
+
+    def ours():
+        python("-m", "creditml", "run", scenario, "--out", folder / "ours")
+        return folder / "ours"
+
+    def script():
+        python(SCRIPTS / "backtest.py", scenario, folder / "script")
+        return folder / "script"
+
+    def pooled_auc(out):
+        tested = pl.read_parquet(out / "predictions.parquet").filter(model="boosting")
+        return roc_auc_score(tested["actual"], tested["prediction"])
+
+    sides = {OURS: ours, "glum and LightGBM": script}
+    quality = auc_of(None)._replace(measure=pooled_auc)
+    return Contest(f"`run`, {rows:,} loans", target, sides, quality, warm_up=ours)
+
+
+def _is_bad(loans):
+    within = loans["defaulted"] <= loans["issued"].dt.offset_by("12mo")
+    return within.fill_null(False).to_numpy()
+
+
+def _save_peer_models(folder):
+    """Fit the peers on the rows that our last run's model was fitted on."""
+    loans = pl.read_parquet(folder / "loans.parquet")
+    loans = loans.filter(pl.col("issued").dt.offset_by("15mo") <= AS_OF)
+    table, bad = loans.select(FEATURES), _is_bad(loans)
+    labels = {
+        name: table[name].unique().sort().to_list()
+        for name in FEATURES
+        if table[name].dtype == pl.String
+    }
+    pipeline = HistGradientBoostingClassifier(
+        max_iter=TREES, early_stopping=False, categorical_features=list(labels)
+    )
+    (folder / "pipeline").write_bytes(pickle.dumps(pipeline.fit(table.to_pandas(), bad)))
+    coded = table.with_columns(pl.col(list(labels)).rank("dense") - 1).to_numpy()
+    model = fit_xgboost(coded, bad, [FEATURES.index(name) for name in labels], TREES).__self__
+    model.set_attr(features=json.dumps(FEATURES), labels=json.dumps(labels))
+    (folder / "xgboost").write_bytes(model.save_raw())
+
+
+def _score(folder, rows, peer, model, target):
+    loans, data = simulate_loans(rows, seed=2), folder / "tonight.parquet"
+    loans.write_parquet(data)
+
+    def ours():
+        out = folder / "ours.parquet"
+        python("-m", "creditml", "score", folder / "ours/models/boosting.cml", data, "--out", out)
+        return out
+
+    def script():
+        python(SCRIPTS / f"score_{model}.py", folder / model, data, folder / "script.parquet")
+        return folder / "script.parquet"
+
+    quality = auc_of(_is_bad(loans), lambda out: pl.read_parquet(out)["pd"])
+    return Contest(f"`score`, {rows:,} loans", target, {OURS: ours, peer: script}, quality)
