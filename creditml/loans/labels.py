@@ -18,7 +18,6 @@ from creditml.scenario.sections import Target
 
 _MOST_OPEN = 0.05
 _IMMATURE = "outcome not yet known on as_of"
-_IGNORED = "status in target.ignore"
 
 
 class LoanLabels(NamedTuple):
@@ -44,7 +43,10 @@ def label_loans(scenario: Scenario, table: Table) -> LoanLabels:
 
 
 def _label_whole_loans(scenario: Scenario, table: Table, result: LoanLabels) -> None:
-    target, rows = scenario.target, table.exclusions.remaining()
+    target = scenario.target
+    rows, statuses = _not_ignored(target, table, table.exclusions.remaining())
+    if len(rows) == 0:
+        return
     immature = np.zeros(len(rows), bool)
     if scenario.data.date:
         dates = table.dates(scenario.data.date, rows)
@@ -54,8 +56,7 @@ def _label_whole_loans(scenario: Scenario, table: Table, result: LoanLabels) -> 
             immature = (known > target.as_of).to_numpy()
         if result.labels.known is not None:
             result.labels.known[rows] = days(known)
-    statuses = read_statuses(target, table.frame[target.column].gather(rows), rows, immature)
-    table.exclusions.add(rows[statuses == Status.IGNORE], _IGNORED)
+    _refuse_blanks(target, table, rows, (statuses == Status.MISSING) & ~immature)
     table.exclusions.add(rows[immature], _IMMATURE)
     bad = statuses == Status.BAD
     if target.default_date:
@@ -65,10 +66,10 @@ def _label_whole_loans(scenario: Scenario, table: Table, result: LoanLabels) -> 
         values.refuse(defaulted, early, rows[bad], rule)
         result.bad_later[rows[bad]] = (defaulted > ends.filter(bad)).to_numpy()
     else:
-        _check_few_are_open(statuses[~immature & (statuses != Status.IGNORE)])
+        _check_few_are_open(statuses[~immature])
         table.exclusions.add(rows[statuses == Status.OPEN], "still open")
     result.labels.target[rows] = bad & ~result.bad_later[rows]
-    result.closed[rows] = statuses != Status.OPEN
+    result.closed[rows] = bad | (statuses == Status.GOOD)
 
 
 def _label_snapshots(scenario: Scenario, table: Table, result: LoanLabels) -> None:
@@ -79,20 +80,38 @@ def _label_snapshots(scenario: Scenario, table: Table, result: LoanLabels) -> No
     rows = np.flatnonzero(
         accounts.is_in(accounts.gather(kept).implode(), nulls_equal=True).to_numpy()
     )
+    rows, statuses = _not_ignored(target, table, rows)
+    if len(rows) == 0:
+        return
     dates = table.dates(data.date, rows)
     as_of = target.as_of or dates.max()
-    column = table.frame[target.column].gather(rows)
-    statuses = read_statuses(target, column, rows, (dates > as_of).to_numpy())
-    table.exclusions.add(rows[statuses == Status.IGNORE], _IGNORED)
+    missing = statuses == Status.MISSING
+    _refuse_blanks(target, table, rows, missing & (dates <= as_of).to_numpy())
+    statuses[missing] = Status.OPEN
     table.exclusions.add(rows[statuses == Status.BAD], "already in default")
-    counted = statuses != Status.IGNORE
-    rows, dates, statuses = rows[counted], dates.filter(counted), statuses[counted]
     future = follow_accounts(accounts.gather(rows), dates, statuses, rows, target.horizon)
     known = _after_lag(target, future.settled)
     table.exclusions.add(rows[(known > as_of).to_numpy()], _IMMATURE)
+    # If the file ends while accounts still run, its last cohorts show only their early endings.
+    running = statuses == (Status.OPEN if target.open else Status.GOOD)
+    if (running & future.is_latest).any():
+        table.exclusions.add(rows[future.cut_short], "horizon ends after the last snapshot")
     table.exclusions.add(rows[future.lost], "history stops inside the horizon")
     result.labels.target[rows], result.labels.known[rows] = future.bad, days(known)
     result.bad_later[rows] = future.bad_later
+
+
+def _not_ignored(target: Target, table: Table, rows: Ints) -> tuple[Ints, Ints]:
+    """The rows that count, and their statuses. Nothing more is read from the others."""
+    statuses = read_statuses(target, table.frame[target.column].gather(rows))
+    ignored = statuses == Status.IGNORE
+    table.exclusions.add(rows[ignored], "status in target.ignore")
+    return rows[~ignored], statuses[~ignored]
+
+
+def _refuse_blanks(target: Target, table: Table, rows: Ints, blank: Flags) -> None:
+    rule = 'A loan needs a status. To leave blanks out, add "" to target.ignore.'
+    values.refuse(table.frame[target.column].gather(rows), blank, rows, rule)
 
 
 def _window(target: Target, table: Table, rows: Ints) -> str | pl.Series:

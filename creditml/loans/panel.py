@@ -16,6 +16,8 @@ class Future(NamedTuple):
     bad: Flags  # The next bad row falls within the horizon.
     bad_later: Flags
     lost: Flags  # The history stops, still open, inside the horizon.
+    is_latest: Flags  # The row belongs to the panel's last snapshot.
+    cut_short: Flags  # The horizon ends after that snapshot.
     settled: pl.Series  # The horizon's end, or the later date of the row that decides the label.
 
 
@@ -49,4 +51,5 @@ def follow_accounts(
     lost = gap & (owner[last_inside + 1] != account)
     deciding = np.where(bad, next_bad, last_inside + (gap & ~lost))
     settled = pl.Series(np.maximum(last_day, dated[deciding])).cast(pl.Date)
-    return Future(bad, ~bad & (owner[next_bad] == account), lost, settled)
+    bad_later, latest = ~bad & (owner[next_bad] == account), time.max()
+    return Future(bad, bad_later, lost, time == latest, end > latest, settled)

@@ -8,7 +8,7 @@ import polars as pl
 from creditml.data import values
 from creditml.errors import CreditmlError, listing
 from creditml.features.categories import BLANK
-from creditml.kernels.arrays import Flags, Ints
+from creditml.kernels.arrays import Ints
 from creditml.scenario.sections import Target
 
 _BAD_OF_FLAG = {"0": "1", "1": "1", "false": "true", "true": "true"}
@@ -19,18 +19,15 @@ class Status(IntEnum):
     GOOD = 1
     OPEN = 2
     IGNORE = 3
+    MISSING = 4  # A blank that no list names.
 
 
-def read_statuses(target: Target, column: pl.Series, rows: Ints, too_young: Flags) -> Ints:
-    """Each row's Status. A loan that is `too_young` to judge may have a blank, and is open."""
+def read_statuses(target: Target, column: pl.Series) -> Ints:
+    """Each row's Status."""
     codes, labels = values.to_categories(column)
     meaning = _meanings(target, [label for label in labels if label != BLANK])
+    meaning.setdefault(BLANK, Status.MISSING)
     statuses = np.array([meaning.get(label, -1) for label in labels], np.int64)[codes]
-    if BLANK in labels and BLANK not in meaning:
-        blank = codes == labels.index(BLANK)
-        rule = 'A loan needs a status. To leave blanks out, add "" to target.ignore.'
-        values.refuse(column, blank & ~too_young, rows, rule)
-        statuses[blank] = Status.OPEN
     if (statuses < 0).any():
         counts = np.bincount(codes[statuses < 0], minlength=len(labels))
         commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
@@ -57,7 +54,7 @@ def _meanings(target: Target, present: list[str]) -> dict[str, Status]:
             lists = f"target.{meaning[label].name.lower()} and target.{status.name.lower()}"
             raise CreditmlError(f"The status {label!r} is in both {lists}. Keep it in one.")
 
-    for status in Status:
+    for status in (Status.BAD, Status.GOOD, Status.OPEN, Status.IGNORE):
         for value in getattr(target, status.name.lower()) or []:
             assign(values.label_of(value), status)
     settled = [label for label in present if meaning.get(label) not in (Status.OPEN, Status.IGNORE)]
