@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from creditml.backtest.periods import Period
+from creditml.backtest.pipeline import naming_model
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
@@ -90,7 +91,8 @@ def run_backtest(
 
     def run(place: int) -> tuple[Fit, Floats]:
         period, recipe = jobs[place]
-        fit = train(recipe, sample, period.train, inner, statistics=period is final)
+        with naming_model(recipe.entry.name):
+            fit = train(recipe, sample, period.train, inner, statistics=period is final)
         predictions = fit.pipeline.predict(sample.columns, period.test)
         done.append(work[place])
         progress(sum(done) / sum(work))

@@ -66,6 +66,11 @@ def plan_periods(backtest: Backtest, task: Task, sample: Sample, seed: int) -> l
             if backtest.scheme == "walk_forward"
             else "Check [target] and [backtest], or give more rows."
         )
+        if backtest.window:
+            advice += (
+                f" backtest.window = {backtest.window!r} counts back from the refit date, so it "
+                "must be well over the time that an outcome takes."
+            )
         raise CreditmlError(
             f"No period can be tested. The fullest is {fullest.name}, and {fullest.skipped}."
             f"\n{advice}"

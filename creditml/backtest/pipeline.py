@@ -1,5 +1,7 @@
 """A fitted model, from input columns to decision. The backtest and scoring both call it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,14 +59,21 @@ class Pipeline:
         predictions = np.empty(len(rows))
         for start, stop in spans(len(rows), max(1, _CELLS_AT_ONCE // len(self.encoder.steps))):
             matrix = self.encoder.transform(columns, rows[start:stop])
-            predictions[start:stop] = self.predict_matrix(matrix)
+            with naming_model(self.name):
+                predictions[start:stop] = self.predict_matrix(matrix)
         return predictions
 
     def predict_matrix(self, matrix: Floats) -> Floats:
-        try:
-            return self.calibration(self.estimator.forecast(matrix))
-        except CreditmlError as error:
-            raise CreditmlError(f"Model {self.name!r}: {error}") from None
+        return self.calibration(self.estimator.forecast(matrix))
 
     def labels(self) -> list[Label]:
         return [Label(*output) for output in self.encoder.outputs()]
+
+
+@contextmanager
+def naming_model(name: str) -> Iterator[None]:
+    """Say which model an error came from."""
+    try:
+        yield
+    except CreditmlError as error:
+        raise CreditmlError(f"Model {name!r}: {error}") from None

@@ -27,6 +27,11 @@ class Recipe:
     ) -> "Recipe":
         if task.outcome not in KINDS[entry.kind].estimators:
             raise CreditmlError(f"The kind {entry.kind!r} cannot be used for {task.name}.")
+        if task.outcome != "binary" and entry.calibration not in (None, "none"):
+            raise CreditmlError(
+                f"Model {entry.name!r} has calibration = {entry.calibration!r}, which is for "
+                f"probabilities, and {task.name} are not. Remove it."
+            )
         column = entry.column
         if column and entry.calibration == "none" and schema.features[column] == "category":
             raise CreditmlError(
