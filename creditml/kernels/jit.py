@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.sigutils import normalize_signature
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,14 +52,17 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            compiled = super().load_overload(signature, context)
         except Exception:  # Unpickling a cut file can raise nearly anything.
             with suppress(OSError):
                 self.flush()
             return None
+        # The cache has no lock, so two processes can file different signatures under one name.
+        asked = normalize_signature(signature)[0]
+        return compiled if compiled and compiled.signature.args == tuple(asked) else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
+        with suppress(Exception):  # Saving reads the index, which a full disk leaves damaged.
             super().save_overload(signature, compiled)
 
 

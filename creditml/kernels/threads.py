@@ -73,12 +73,13 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
         _give_back(1)
 
     work()
-    _give_back(1)  # While this thread waits, loops inside the helpers may have its core.
+    lent = min(len(helpers), 1)  # While this thread waits, loops inside them may have its core.
+    _give_back(lent)
     try:
         for helper in helpers:
             helper.join()
     finally:
-        _give_back(-1)
+        _give_back(-lent)
     if failures:
         raise failures[min(failures)]
     return results

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from creditml.kernels.binning import BINS
+from creditml.kernels.histogram import fill_histogram, partition, unpack
+
+
+@pytest.mark.parametrize("columns", [1, 8, 19])
+@pytest.mark.parametrize("count", [0, 1, 600])
+def test_cells_hold_the_sums_of_their_rows(columns, count):
+    random = np.random.default_rng(0)
+    bins = random.integers(0, BINS, (1000, columns), np.uint8)
+    gradient, hessian = random.integers(-(10**6), 10**6, 1000), random.integers(0, 10**6, 1000)
+    rows = random.permutation(1000)[:count].astype(np.uint32)
+    cells = np.ones(columns * BINS, np.int64)
+
+    fill_histogram(bins, (gradient << 32) + hessian, rows, cells)
+
+    for found, values in ((cells >> 32, gradient), (cells & 0xFFFFFFFF, hessian)):
+        expected = [np.bincount(column, values[rows], BINS) for column in bins[rows].T]
+        np.testing.assert_array_equal(found, np.concatenate(expected))
+
+
+@pytest.mark.parametrize("pair", [(-(2**31) + 1, 2**32 - 1), (2**31 - 1, 2**32 - 1), (-1, 0)])
+def test_the_largest_sums_survive_packing(pair):
+    assert unpack((pair[0] << 32) + pair[1]) == pair
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+@pytest.mark.parametrize("count", [0, 1, 400])
+def test_partition_keeps_the_order_on_each_side(share, count):
+    random = np.random.default_rng(0)
+    column = random.integers(0, BINS, 500, np.uint8)
+    right = (random.random(BINS) < share).astype(np.uint8)
+    rows = random.permutation(500)[:count].astype(np.uint32)
+    goes = right[column[rows]] == 1
+    expected = np.append(rows[~goes], rows[goes])
+
+    assert partition(column, right, rows, np.empty_like(rows)) == np.sum(~goes)
+    np.testing.assert_array_equal(rows, expected)

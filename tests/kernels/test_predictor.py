@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from creditml.kernels.binning import BINS
+from creditml.kernels.predictor import Trees, add_tree, append_moves
+
+
+@pytest.mark.parametrize("leaves", [1, 2, 40, 256])
+def test_moves_reach_the_leaves_that_walking_the_tree_does(leaves):
+    random = np.random.default_rng(leaves)
+    bins = random.integers(0, BINS, (4, 300), np.uint8)
+    moves, count = np.empty((leaves * BINS // 2, 5), np.int64), 0
+    nodes = [{"leaf": 0}]
+    root = nodes[0]
+    for new in range(1, leaves):
+        leaf, column = int(random.integers(new)), int(random.integers(4))
+        if new % 2:
+            right = random.random(BINS) < 0.5
+        else:  # A numeric split, with the blanks on either side.
+            right = np.append(new % 4 == 0, np.arange(1, BINS) > random.integers(1, BINS))
+        count = append_moves(right.astype(np.uint8), leaf, new, column, moves, count)
+        children = {"leaf": leaf}, {"leaf": new}
+        nodes[leaf].update(column=column, right=right, children=children)
+        nodes[leaf] = children[0]
+        nodes.append(children[1])
+    values = random.normal(size=(1, leaves))
+
+    def walk(node, row):
+        while "children" in node:
+            node = node["children"][int(node["right"][row[node["column"]]])]
+        return values[0, node["leaf"]]
+
+    scores = np.ones(293)
+    trees = Trees(moves, np.array([0, count]), values, values)
+    add_tree(trees, 0, bins, 7, np.empty(293, np.uint8), scores)
+
+    np.testing.assert_array_equal(scores, [1 + walk(root, row) for row in bins.T[7:]])
