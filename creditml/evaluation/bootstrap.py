@@ -1,5 +1,7 @@
 """Bootstrap bands for totals, at a cost that does not grow with the number of draws times rows."""
 
+import math
+
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints
@@ -19,7 +21,8 @@ class Bootstrap:
         random = np.random.default_rng(seed)
         unit = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         units = int(unit.max()) + 1
-        self._size = size = min(units, _BUNDLES)
+        # Nearly all bundles are full, since unequal sizes would add variance of their own.
+        self._size = size = math.ceil(units / math.ceil(units / _BUNDLES))
         self._bundle = (random.permutation(units) % size)[unit]
         picks = random.integers(size, size=(_DRAWS, size)) + size * np.arange(_DRAWS)[:, None]
         self._counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) * 1.0

@@ -86,11 +86,11 @@ def auc(
     ranking: Ranking, target: Floats, weight: Floats, influence: bool = True
 ) -> Estimate | None:
     """The chance that an event outranks a non-event, ties counting half. None with one class."""
-    events = int(np.count_nonzero(target))
-    others = len(target) - events
+    event_weight = weight * target
+    events = int(np.count_nonzero(event_weight))
+    others = int(np.count_nonzero(weight)) - events
     if not events or not others:
         return None
-    event_weight = weight * target
     events_below, others_below = ranking.below(event_weight), ranking.below(weight - event_weight)
     event_total, other_total = events_below[-1], others_below[-1]
     outranks = (others_below[:-1] + others_below[1:]) / (2 * other_total)

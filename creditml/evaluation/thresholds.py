@@ -14,8 +14,9 @@ def most_profitable(ranking: Ranking, earnings: Floats) -> float:
 
 def break_even(margin: Floats | float, lgd: Floats | float) -> Floats:
     """The PD at which a loan is expected to earn nothing. One that can lose nothing gets 1."""
-    stake = np.asarray(margin + lgd)
-    return np.divide(margin, stake, out=np.ones_like(stake), where=stake > 0)
+    stake = np.asarray(margin + lgd, np.float64)
+    share = np.divide(margin, stake, out=np.ones_like(stake), where=stake > 0)
+    return np.where(np.less(margin, 0), 0.0, share)  # It loses money even when repaid.
 
 
 def approving_share(ranking: Ranking, weight: Floats, share: float) -> float:

@@ -39,13 +39,13 @@ class Encoder:
     steps: list[Step]
 
     def transform(self, columns: Columns, rows: Ints) -> Floats:
-        """The matrix of the ascending `rows`, stored by column."""
+        """The matrix of the `rows`, stored by column."""
         firsts = np.cumsum([0] + [1 + step.flag_blanks for step in self.steps])
-        by_column = np.empty((firsts[-1], len(rows)))
+        by_column, index = np.empty((firsts[-1], len(rows))), _as_index(rows)
 
         def fill(place: int) -> None:
             step, first = self.steps[place], firsts[place]
-            values: Any = _take(columns[step.column], rows)
+            values: Any = _take(columns[step.column], index)
             step.mapping.apply(values, by_column[first])
             if step.flag_blanks:
                 by_column[first + 1] = np.isnan(values)
@@ -68,10 +68,10 @@ def fit_encoder(
     style: Style, columns: Columns, rows: Ints, target: Floats, weight: Floats, groups: Ints | None
 ) -> Encoder:
     """Learn from the given rows of `columns`. The other arrays hold those rows alone."""
-    names, evidence = list(columns), style.transform == "woe"
+    names, index, evidence = list(columns), _as_index(rows), style.transform == "woe"
 
     def fit(place: int) -> Step:
-        name, column = names[place], _take(columns[names[place]], rows)
+        name, column = names[place], _take(columns[names[place]], index)
         if isinstance(column, Categories):
             codes = style.codes and not evidence
             return Step(name, fit_categories(column, target, weight, groups, not codes), codes)
@@ -86,9 +86,12 @@ def _blanks_are_common(values: Floats) -> bool:
     return bool(LEAST_SUPPORT <= np.count_nonzero(np.isnan(values)) < len(values))
 
 
-def _take(column: Column, rows: Ints) -> Column:
-    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1  # Then a view will do.
-    index = slice(rows[0], rows[-1] + 1) if is_run else rows
+def _as_index(rows: Ints) -> Ints | slice:
+    is_run = len(rows) and (np.diff(rows) == 1).all()  # Then a view will do.
+    return slice(rows[0], rows[-1] + 1) if is_run else rows
+
+
+def _take(column: Column, index: Ints | slice) -> Column:
     if isinstance(column, Categories):
         return Categories(column.codes[index], column.labels)
     return column[index]

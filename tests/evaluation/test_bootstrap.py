@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from creditml.evaluation.bootstrap import Bootstrap
+
+
+def band(values, groups=None, seed=0):
+    bootstrap = Bootstrap(len(values), groups, seed)
+    return np.ravel(bootstrap.band(bootstrap.sums(values, np.zeros(len(values), int), 1)))
+
+
+def test_totals_are_exact_in_each_cell():
+    values, cell = np.arange(3000.0), np.arange(3000) % 3
+    bootstrap = Bootstrap(3000, None, 0)
+    totals = bootstrap.band(bootstrap.sums(values, cell, 4))[0]
+    np.testing.assert_array_equal(totals, np.bincount(cell, values, 4))
+
+
+@pytest.mark.parametrize("units", [300, 1500, 20_500])
+@pytest.mark.parametrize("copies", [1, 4])
+def test_a_band_is_as_wide_as_theory_says_whatever_the_mean(units, copies):
+    values = np.random.default_rng(0).normal(5, 1, units)
+    groups = np.repeat(np.arange(units) * 7, copies)
+    total, low, high = band(np.repeat(values, copies), groups if copies > 1 else None)
+    assert low < total < high
+    assert high - low == pytest.approx(2 * 1.96 * values.std() * copies * units**0.5, rel=0.12)
+
+
+def test_bands_cover_the_truth_about_95_times_in_100():
+    random = np.random.default_rng(0)
+    bands = [band(np.where(random.random(150) < 0.2, -0.6, 0.1), seed=s) for s in range(300)]
+    covered = [low < 150 * -0.04 < high for _, low, high in bands]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.038)  # Three deviations.

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from creditml.evaluation.splitters import count_units, deal, hold_share, k_fold, purged_blocks
+
+TARGET = (np.arange(100) < 10) * 1.0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_defaults_in_ten_folds_get_a_fold_each(seed):
+    splits = k_fold(deal(100, TARGET, None, seed), 10)
+    assert [(len(test), TARGET[test].sum()) for _, test in splits] == [(10, 1)] * 10
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(100))
+    assert all(sorted([*train, *test]) == list(range(100)) for train, test in splits)
+
+
+def test_the_seed_alone_decides_the_deal():
+    first, again, other = (deal(100, None, None, seed).tolist() for seed in (0, 0, 1))
+    assert first == again != other
+
+
+def test_groups_stay_whole_and_share_out_the_events():
+    random = np.random.default_rng(0)
+    groups = random.integers(0, 200, 1000) * 3
+    target = (groups < 60) * 1.0
+    for train, test in k_fold(deal(1000, target, groups, 0), 5):
+        assert not set(groups[train]) & set(groups[test])
+        assert len(set(groups[test][target[test] == 1])) == 4
+        assert len(test) == pytest.approx(200, abs=20)
+
+
+def test_a_holdout_takes_its_share_of_each_class():
+    train, test = hold_share(deal(100, TARGET, None, 0), 0.2)
+    assert (len(train), len(test), TARGET[test].sum()) == (80, 20, 2)
+
+
+def test_purged_blocks_train_on_exactly_the_rows_that_do_not_overlap():
+    dates = np.random.default_rng(0).integers(0, 60, 300)
+    known = dates + 5
+    splits = purged_blocks(dates, known, 4)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(300))
+    for train, test in splits:
+        overlaps = (dates[:, None] < known[test]) & (dates[test] < known[:, None])
+        np.testing.assert_array_equal(train, np.flatnonzero(~overlaps.any(axis=1)))
+    assert len(purged_blocks(np.array([1, 1, 2]), np.array([2, 2, 3]), 5)) == 2
+
+
+def test_units_are_rows_or_distinct_groups():
+    cells = np.array([0, 0, 0, 2, 2])
+    assert count_units(cells, 4, None).tolist() == [3, 0, 2, 0]
+    assert count_units(cells, 4, np.array([0, 0, 5, 5, 5])).tolist() == [2, 0, 1, 0]
