@@ -98,14 +98,15 @@ class Estimator:
                 f"X has 0 {what} (shape={features.shape}) while a minimum of 1 is required."
             )
         self.n_features_in_ = features.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        for name in ("feature_names_in_", *self.stored):  # A failed refit must leave no mixture.
+            vars(self).pop(name, None)
         if names := _column_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
         return features
 
     def _scoring_matrix(self, X: Any) -> Floats:
         name = type(self).__name__
-        if not hasattr(self, self.stored[0]):
+        if not all(hasattr(self, learned) for learned in self.stored):
             failure = _scikit_learn_or("NotFittedError", CreditmlError)
             raise failure(f"This {name} is not fitted yet. Call fit first.")
         names, trained = _column_names(X), list(getattr(self, "feature_names_in_", []))

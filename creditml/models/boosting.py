@@ -153,7 +153,11 @@ class GradientBoostingClassifier(Classifier):
 
     def _validation_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Rows:
         features, labels = as_matrix(X), np.asarray(y)
-        if features.shape != (len(labels), self.n_features_in_) or labels.shape in [(0,), ()]:
+        if (
+            labels.ndim != 1
+            or not labels.size
+            or features.shape != (labels.size, self.n_features_in_)
+        ):
             raise CreditmlError(
                 "validation must have X's columns, some rows, and a label for each."
             )

@@ -15,6 +15,8 @@ from creditml.optimize.newton import Derivatives
 
 _SPAN = 16_384  # The fewest rows worth a thread.
 MOST_PARAMETERS = 4_000  # The Hessian grows with its square, and a Newton step with its cube.
+# Past this, one value so dwarfs its column that Newton's steps cannot be told from convergence.
+_LARGEST_CURVATURE = 1e24
 
 
 def plain_layout(levels: Ints) -> Layout:
@@ -83,6 +85,11 @@ class Design:
             raise unusable_values(features)
         low, center, high = sample[[len(sample) // 8, len(sample) // 2, -1 - len(sample) // 8]]
         spread = np.where(high > low, high / 2 - low / 2, sample[-1] / 2 - sample[0] / 2)
+        for place in np.flatnonzero(spread == 0):  # The few rows missed any other value.
+            column = features[:, layout.numeric[place]]
+            spread[place] = np.abs(column / 2 - center[place] / 2).max()
+        if not np.isfinite(spread).all():
+            raise unusable_values(features)
         scale = 1 / np.where(spread > 1e-300, spread, 1.0)
         return cls(features, target, weight, layout._replace(center=center, scale=scale))
 
@@ -131,7 +138,7 @@ class Design:
             value, gradient, hessian, total = (
                 reduce(np.add, terms) for terms in zip(*parts, strict=True)
             )
-        if not np.isfinite(hessian).all():
+        if not np.abs(hessian).max() / total < _LARGEST_CURVATURE:
             raise unusable_values(self.features)
         lower = np.tril(hessian[:size, :size]) / total
         return Derivatives(value / total, gradient / total, lower + np.tril(lower, -1).T)

@@ -136,38 +136,59 @@ class LogisticRegression(Classifier):
             ]
         return []
 
-    def _solve(self, design: Design, reference: Flags) -> Solution:
-        units = design.units
-        units[0] = 0
+    def _penalty(self, design: Design) -> Penalty:
+        units = np.append(0, design.units[1:])
         with np.errstate(over="ignore"):
-            penalty = Penalty(self.l1 * units, np.minimum(self.l2 * units * units, 1e300))
-        start = np.zeros(design.size)
-        events = np.sum(design.weight * design.target)
-        start[0] = np.log(events / (design.weight.sum() - events))
-        pilot_rows = len(design.target) // _PILOT_SHARE
-        if pilot_rows >= 10 * design.size:
-            pilot = design.subset(sample_rows(len(design.target), pilot_rows))
-            if 20 <= np.count_nonzero(pilot.target * pilot.weight) <= pilot_rows - 20:
-                start = minimise(
-                    partial(pilot.derivatives, LogLoss()), penalty, start, reference,
-                    tolerance=1e-2, most_steps=20, anchor=0.1 / pilot_rows,
-                ).estimate  # fmt: skip
-        return minimise(
-            partial(design.derivatives, LogLoss()), penalty, start, reference,
-            tolerance=self.tol, most_steps=self.max_iter,
+            return Penalty(self.l1 * units, np.minimum(self.l2 * units * units, 1e300))
+
+    def _solve(self, design: Design, reference: Flags) -> Solution:
+        solve = partial(
+            minimise, partial(design.derivatives, LogLoss()), self._penalty(design),
+            held=reference, tolerance=self.tol, most_steps=self.max_iter,
         )  # fmt: skip
+        events = np.sum(design.weight * design.target)
+        others = design.weight.sum() - events
+        start = np.zeros(design.size)
+        start[0] = np.log(events / others)
+        guess = self._pilot(design, start, reference)
+        if guess is not None:
+            # Outliers that the pilot missed can get scores so large that they have no curvature.
+            # The fit then stalls, or takes their columns for aliased, and must start afresh.
+            solution = solve(guess)
+            loss_at_start = np.logaddexp(0, start[0]) - start[0] * events / (events + others)
+            settled = solution.converged and solution.trace[-1] <= loss_at_start
+            if settled and np.array_equal(solution.held, reference):
+                return solution
+        return solve(start)
+
+    def _pilot(self, design: Design, start: Floats, reference: Flags) -> Floats | None:
+        """The estimate from a sample of the rows, where there are enough."""
+        rows = len(design.target) // _PILOT_SHARE
+        if rows < 10 * design.size:
+            return None
+        pilot = design.subset(sample_rows(len(design.target), rows))
+        if not 20 <= np.count_nonzero(pilot.target * pilot.weight) <= rows - 20:
+            return None
+        try:
+            return minimise(
+                partial(pilot.derivatives, LogLoss()), self._penalty(design), start, reference,
+                tolerance=1e-2, most_steps=20, anchor=0.1 / rows,
+            ).estimate  # fmt: skip
+        except CreditmlError:  # The full fit names a bad value by its true row.
+            return None
 
     def _errors(self, design: Design, solution: Solution, groups: Any) -> Floats:
         weight = design.weight
         bread = invert(solution.hessian, solution.held)
         if groups is None and weight.min() == weight.max():
-            products = solution.hessian - np.diag(2 * self.l2 * np.append(0, design.units[1:]) ** 2)
-            products /= len(weight)
+            products = (solution.hessian - np.diag(2 * self._penalty(design).l2)) / len(weight)
         else:
             slopes = weight * (self.forecast(design.features) - design.target) / weight.sum()
             codes: Ints | None = (
                 None if groups is None else np.unique(groups, return_inverse=True)[1]
             )
+            if codes is not None and np.ptp(codes[weight > 0]) == 0:
+                return np.full(design.size, np.nan)  # One group's gradient is zero by construction.
             products = design.score_products(slopes, codes)
         influence = design.uncenter(bread)
         variance = np.einsum("ij,ij->i", influence @ products, influence)

@@ -77,7 +77,8 @@ def minimise(
         trace.append(here.value + penalty.value(point))
         if len(trace) > most_steps:
             break
-    runaway = (stuck & ~held) | (converged & (np.abs(step) > _LONG_STEP) & (not sparse))
+    long = np.abs(step) > np.maximum(_LONG_STEP, 1e-4 * np.abs(point))
+    runaway = (stuck & ~held) | (converged & long & (not sparse))
     return Solution(point, converged, np.array(trace), hessian, held, runaway)
 
 
@@ -106,6 +107,7 @@ def _halve_until_lower(
     for halvings in range(60):
         trial = point + step / 2**halvings
         there = objective(trial)
-        if there.value + penalty.value(trial) <= value + 1e-13 * abs(value):
-            return trial, there
+        with np.errstate(over="ignore", invalid="ignore"):  # A wild step is simply not lower.
+            if there.value + penalty.value(trial) <= value + 1e-13 * abs(value):
+                return trial, there
     return None

@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import log_loss, roc_auc_score
+from threadpoolctl import threadpool_limits
+
+from creditml.errors import CreditmlError
+from creditml.models import GradientBoostingClassifier as Boosting
+from tests.models.simulated import simulated_book
+
+X, Y = simulated_book(1500)
+
+
+def bent_book(rows, seed):
+    """A simulated book with an interaction, telling blanks, and categories in column 3."""
+    random = np.random.default_rng(seed)
+    features = np.column_stack([random.normal(size=(rows, 3)), random.integers(0, 12, rows)])
+    blank = random.random(rows) < 0.15
+    score = features[:, 0] * features[:, 1] + 1.5 * blank + (features[:, 3] % 3 == 0) - 2
+    features[blank, 2] = np.nan
+    return features, (random.random(rows) < expit(score)) * 1.0
+
+
+def naive_steps(features, slope, curvature, leaves, l2):
+    """Each row's Newton step, from a tree grown best leaf first by trying every cut."""
+
+    def worth(rows):
+        return slope[rows].sum() ** 2 / (curvature[rows].sum() + l2)
+
+    def halves(rows):
+        for column in features[rows].T:
+            for value in np.unique(column[~np.isnan(column)]):
+                for left in (column <= value, ~(column > value)):
+                    yield rows[left], rows[~left]
+
+    tree = [np.arange(len(slope))]
+    while len(tree) < leaves:
+        splits = [(place, *sides) for place, rows in enumerate(tree) for sides in halves(rows)]
+        place, *sides = max(splits, key=lambda s: worth(s[1]) + worth(s[2]) - worth(tree[s[0]]))
+        tree[place : place + 1] = sides
+    steps = np.empty(len(slope))
+    for rows in tree:
+        steps[rows] = -slope[rows].sum() / (curvature[rows].sum() + l2)
+    return steps
+
+
+def test_trees_match_those_grown_by_brute_force():
+    features, target = bent_book(2500, 0)
+    features, weight = features.round(), np.random.default_rng(0).uniform(0.5, 2, 2500)
+    scores = np.full(2500, logit(np.average(target, weights=weight)))
+    for _ in range(3):
+        pd = expit(scores)
+        scores += 0.5 * naive_steps(features, weight * (pd - target), weight * pd * (1 - pd), 8, 2)
+    model = Boosting(n_estimators=3, learning_rate=0.5, max_leaf_nodes=8, min_samples_leaf=1, l2=2)
+    found = model.fit(features, target, weight).decision_function(features)
+    np.testing.assert_allclose(found, scores, atol=1e-5)
+
+
+def test_quality_matches_scikit_learn():
+    train, (features, target) = bent_book(10_000, 0), bent_book(20_000, 1)
+    shared = {"max_leaf_nodes": 15, "categorical_features": [3], "early_stopping": False}
+    ours = Boosting(n_estimators=60, **shared).fit(*train).forecast(features)
+    peer = HistGradientBoostingClassifier(max_iter=60, l2_regularization=1, **shared)
+    with threadpool_limits(1):  # OpenMP crawls on busy cores.
+        theirs = peer.fit(*train).predict_proba(features)[:, 1]
+    assert roc_auc_score(target, ours) > roc_auc_score(target, theirs) - 0.003 > 0.72
+    assert log_loss(target, ours) < log_loss(target, theirs) + 0.002
+
+
+def test_gradient_sampling_keeps_quality_and_the_mean_pd():
+    train, (features, target) = bent_book(100_000, 0), bent_book(30_000, 1)
+    sampled, full = (
+        Boosting(n_estimators=40, learning_rate=0.2, gradient_sampling=on)
+        .fit(*train)
+        .forecast(features)
+        for on in (True, False)
+    )
+    assert not np.array_equal(sampled, full)
+    assert log_loss(target, sampled) < log_loss(target, full) + 0.001
+    assert sampled.mean() == pytest.approx(full.mean(), abs=0.001)
+
+
+def test_weights_count_as_repeats():
+    weight, model = np.arange(1500) % 4, Boosting(n_estimators=5, max_depth=3, min_samples_leaf=1)
+    rows = np.repeat(np.arange(1500), weight)
+    expected = model.fit(X[rows], Y[rows]).forecast(X[rows])
+    np.testing.assert_allclose(model.fit(X, Y, weight).forecast(X[rows]), expected, atol=1e-5)
+
+
+def test_one_split_parts_the_most_categories_that_a_column_may_have():
+    codes = np.append(np.arange(254.0), np.nan).repeat(8)[:, None]
+    target = codes[:, 0] % 2 != 1
+    model = Boosting(n_estimators=3, learning_rate=1, max_leaf_nodes=2, categorical_features=[0])
+    assert model.fit(codes, target).score(codes, target) == 1
+
+
+def test_an_unseen_category_follows_the_heavier_side():
+    codes = np.repeat([0.0, 1, 3], [100, 400, 100])[:, None]
+    model = Boosting(n_estimators=5, categorical_features=[0]).fit(codes, codes[:, 0] == 1)
+    light, heavy, *unseen = model.forecast([[0], [1], [2], [4], [999], [np.nan]])
+    assert light < heavy
+    assert unseen == pytest.approx([heavy] * 4, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("limit", "leaves"),
+    [({"max_leaf_nodes": 5}, 5), ({"max_depth": 2}, 4), ({"min_samples_leaf": 751}, 1)],
+)
+def test_limits_bound_a_trees_leaves(limit, leaves):
+    assert len(np.unique(Boosting(n_estimators=1, **limit).fit(X, Y).forecast(X))) == leaves
+
+
+def test_the_first_trees_leaves_hold_the_least_rows():
+    forecast = Boosting(n_estimators=1, min_samples_leaf=70).fit(X, Y).forecast(X)
+    assert 70 <= np.unique(forecast, return_counts=True)[1].min() < 100
+
+
+def test_importances_find_the_columns_that_matter():
+    shares = Boosting(n_estimators=20, max_depth=2).fit(X, Y).feature_importances_
+    assert shares.sum() == pytest.approx(1)
+    assert shares[0] > shares[1] > 3 * shares[2:].max()
+
+
+def test_the_seed_decides_the_columns_tried():
+    first, again, other = (
+        Boosting(n_estimators=5, max_features=0.5, random_state=seed).fit(X, Y).moves_.tolist()
+        for seed in (0, 0, 1)
+    )
+    assert first == again != other
+
+
+def test_validation_rows_are_measured_and_never_learned_from():
+    features, target = simulated_book(2500, seed=1)
+    weight = 1.0 + np.arange(2500) % 3
+    model = Boosting(n_estimators=25).fit(X, Y, validation=(features * 2, target, weight))
+    for rounds in (25, 11, 1):
+        model.keep_rounds(rounds)
+        forecast = model.forecast(features * 2)
+        expected = log_loss(target, forecast, sample_weight=weight)
+        assert model.validation_loss_[rounds - 1] == pytest.approx(expected)
+        alone = Boosting(n_estimators=rounds).fit(X, Y)
+        np.testing.assert_array_equal(forecast, alone.forecast(features * 2))
+
+
+def test_early_stopping_keeps_the_best_trees():
+    model = Boosting(n_estimators=1000, early_stopping=True, n_iter_no_change=15).fit(X, Y)
+    assert model.n_estimators_ == model.validation_loss_.argmin() + 1 > 3
+    assert 15 <= len(model.validation_loss_) - model.n_estimators_ < 25
+
+
+def test_early_stopping_needs_both_classes_on_both_sides():
+    with pytest.raises(CreditmlError, match="leaves one class on a side"):
+        Boosting(early_stopping=True).fit(X, np.arange(1500) == 0)
+
+
+@pytest.mark.parametrize(
+    "validation", [(X[:, :2], Y), (X[:0], Y[:0]), (X, Y[:, None]), (X, 1), (X, Y + 1)]
+)
+def test_unusable_validation_rows_are_refused(validation):
+    with pytest.raises(CreditmlError, match="validation"):
+        Boosting().fit(X, Y, validation=validation)
+
+
+@pytest.mark.parametrize(("field", "value"), [(1, 31), (2, 4), (2, -1)])
+def test_a_move_that_points_outside_the_model_is_refused(field, value):
+    state = Boosting(n_estimators=2).fit(X, Y).state()
+    state["moves_"][0, field] = value
+    with pytest.raises(CreditmlError, match="do not fit together"):
+        Boosting().restore(state)
