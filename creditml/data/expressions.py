@@ -29,6 +29,9 @@ _BEFORE_BRACKETS = frozenset(
 )
 _OTHER_ROWS = {"SELECT", "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIMESTAMP"}
 _QUOTED_OR_COMMENT = re.compile(r"""('[^']*'|"[^"]*"|`[^`]*`)|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+_DATE_WITHOUT_FORMAT = re.compile(r"(AS\s|::)\s*(DATE|TIMESTAMP)|\bDATE\s*\([^,()]*\)")
+_MULTIPLIES = re.compile(r"\*|\bPOW")
+_YEAR_LAST = r"^\s*\d\d?[-/.]\d\d?[-/.]\d\d"
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Expression:
 
     def columns(self) -> list[str]:
         """Check the expression, and name the columns that it reads."""
-        bare = _QUOTED_OR_COMMENT.sub(lambda found: " _ " if found[1] else " ", self.sql).upper()
+        bare = self._bare()
         called = set(re.findall(r"(\w+)\s*\(", bare)) - ROW_FUNCTIONS - _BEFORE_BRACKETS
         refused = sorted(called | (set(re.findall(r"\w+", bare)) & _OTHER_ROWS))
         if refused:
@@ -54,12 +57,18 @@ class Expression:
 
     def evaluate(self, table: pl.DataFrame) -> pl.Series:
         """Its value on every row."""
+        self._refuse_guessed_dates(table)
         query = f"SELECT ({self.sql}\n) AS value FROM self"  # The line break ends a comment.
         inputs = table.lazy().select(pl.selectors.by_name(self.columns() or table.columns[:1]))
+        if _MULTIPLIES.search(self._bare()):  # 64 bits wrap in silence, on rupiah times rupiah.
+            inputs = inputs.cast({pl.selectors.integer(): pl.Int128})
         try:
             value = inputs.sql(query).collect(engine="in-memory")["value"]
         except pl.exceptions.PolarsError as error:
             raise self._failure(error) from None
+        if value.dtype == pl.Int128:
+            narrow = value.cast(pl.Int64, strict=False)
+            value = narrow if narrow.null_count() == value.null_count() else value.cast(pl.Float64)
         return value if len(value) == len(table) else value.new_from_index(0, len(table))
 
     def holds(self, table: pl.DataFrame) -> pl.Series:
@@ -68,6 +77,21 @@ class Expression:
         if value.dtype != pl.Boolean:
             raise CreditmlError(f"{self.key} gives {value.dtype}, but it must be true or false.")
         return value.fill_null(False)
+
+    def _bare(self) -> str:
+        """In capitals, with no comments and with _ for whatever is quoted."""
+        return _QUOTED_OR_COMMENT.sub(lambda found: " _ " if found[1] else " ", self.sql).upper()
+
+    def _refuse_guessed_dates(self, table: pl.DataFrame) -> None:
+        """Given no format, Polars takes 03/04/2020 for 3 April."""
+        if not _DATE_WITHOUT_FORMAT.search(self._bare()):
+            return
+        for text in (table[name] for name in self.columns() if table[name].dtype == pl.String):
+            if len(unclear := text.filter(text.str.contains(_YEAR_LAST))):
+                raise CreditmlError(
+                    f"{self.key} would have to guess the day and the month of {unclear[0][:60]!r} "
+                    f"in {text.name!r}. Set data.date_format, or use DATE({text.name}, '%m/%d/%Y')."
+                )
 
     def _failure(self, error: Exception) -> CreditmlError:
         cause = str(error).partition("\n")[0]

@@ -50,6 +50,16 @@ class Schema:
             _coerce(table[name], kind, rows, self.date_format)
             for name, kind in self.operands.items()
         )
+        whole = [
+            _is_whole(typed[name])
+            for name, kind in self.operands.items()
+            if kind == "integer" and typed[name].dtype.is_float()
+        ]
+        if mixed := [flags for flags in whole if flags.any()]:
+            # One fraction in a batch must not turn another row's 36 into "36.0".
+            parts = [self.for_expressions(typed.filter(side)) for side in (mixed[0], ~mixed[0])]
+            order = np.argsort(np.argsort(~mixed[0].to_numpy(), kind="stable"))
+            return pl.concat(parts, how="vertical_relaxed")[order]
         for name, sql in self.derive.items():
             typed = typed.with_columns(
                 Expression(f"derive.{name}", sql).evaluate(typed).alias(name)
@@ -64,7 +74,7 @@ class Schema:
     def column(self, feature: pl.Series, rows: Ints) -> Column:
         """A feature's values, read as its stored type."""
         if self.features[feature.name] == "category":
-            return values.to_categories(feature)
+            return values.to_categories(feature, values.BLANK_SPELLINGS)
         return values.to_numbers(feature, rows)
 
 
@@ -86,16 +96,10 @@ def source_type(column: pl.Series, date_format: str | None) -> SourceType:
     if column.dtype == pl.Boolean:
         return "boolean"
     if values.is_number(column):
-        return "integer" if _all_whole(column) else "number"
+        return "integer" if _is_whole(column).all() else "number"
     if column.dtype in (pl.Date, pl.Datetime):
         return "date"
-    distinct = column.unique()
-    filled = values.to_labels(distinct) != ""
-    is_date = (
-        filled.any()
-        and values.parse_dates(distinct.filter(filled), date_format).is_not_null().all()
-    )
-    return "date" if is_date else "text"
+    return "date" if _all_dates(column, date_format) else "text"
 
 
 def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType:
@@ -104,16 +108,20 @@ def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType
         return "category"
     if values.is_number(column):
         return "number"
-    if not values.is_text(column):
+    if not values.is_text(column) or _all_dates(column, None):
+        held = "dates" if values.is_text(column) else f"{column.dtype} values"
         raise CreditmlError(
-            f"The feature {column.name!r} holds {column.dtype} values. Derive a number from it, "
+            f"The feature {column.name!r} holds {held}. Derive a number from it, "
             f'such as "EXTRACT(year FROM {column.name})".'
         )
-    labels = values.to_labels(column.unique()).replace("", None).drop_nulls().unique().sort()
+    counts = column.rename("label").value_counts()
+    counts = counts.with_columns(values.trimmed(counts["label"])).drop_nulls()
+    labels, rows = counts.group_by("label").sum().sort("label").get_columns()
     plain = labels.cast(pl.Float64, strict=False).is_not_null()
     numeric = labels.str.contains(r"^[-+($€£ ]*[\d.,]*\d[\d.,]*[ %)]*$") | plain
     many = len(labels) > _MOST_NUMERIC_LABELS
-    if numeric.sum() > 0.8 * len(labels) and (many or not plain.all()):
+    mostly = numeric.sum() > 0.8 * len(labels) or rows.filter(numeric).sum() * 20 > rows.sum() * 19
+    if mostly and (many or not plain.all()):
         example = (labels if plain.all() else labels.filter(~plain))[0]
         raise CreditmlError(
             f"The feature {column.name!r} looks numeric, but holds text such as {example[:60]!r}. "
@@ -124,7 +132,7 @@ def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType
 
 def _coerce(column: pl.Series, kind: SourceType, rows: Ints, date_format: str | None) -> pl.Series:
     if kind == "text":
-        return column.cast(pl.String).replace("", None)
+        return _as_text(column, rows)
     if kind == "date":
         return values.to_dates(column, rows, date_format)
     if kind == "integer" and column.dtype.is_integer():
@@ -132,9 +140,22 @@ def _coerce(column: pl.Series, kind: SourceType, rows: Ints, date_format: str | 
     numbers = pl.Series(column.name, values.to_numbers(column, rows), nan_to_null=True)
     if kind == "boolean":
         return numbers != 0
-    return numbers.cast(pl.Int64) if kind == "integer" and _all_whole(numbers) else numbers
+    return numbers.cast(pl.Int64) if kind == "integer" and _is_whole(numbers).all() else numbers
 
 
-def _all_whole(column: pl.Series) -> bool:
+def _as_text(column: pl.Series, rows: Ints) -> pl.Series:
+    if column.dtype == pl.Boolean:  # An expression may compare it with 'True', 'TRUE' or 'true'.
+        rule = "The model reads it as text, and its spelling is lost. Pass it as text."
+        values.refuse(column, column.is_not_null().to_numpy(), rows, rule)
+    text = column.cast(pl.String) if values.is_text(column) else values.to_labels(column)
+    return text.replace("", None)
+
+
+def _all_dates(column: pl.Series, date_format: str | None) -> bool:
+    filled = values.trimmed(column.unique()).drop_nulls()
+    return len(filled) > 0 and not values.parse_dates(filled, date_format).has_nulls()
+
+
+def _is_whole(column: pl.Series) -> pl.Series:
     numbers = column.cast(pl.Float64).fill_nan(None)
-    return bool(((numbers == numbers.floor()) & (numbers.abs() < 2**63)).all())
+    return ((numbers == numbers.floor()) & (numbers.abs() < 2**63)).fill_null(True)

@@ -13,8 +13,6 @@ import polars as pl
 
 from creditml.errors import CreditmlError, suggestion
 
-_CSV_BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", ".", "?"]
-
 
 @dataclass(frozen=True)
 class Source:
@@ -22,11 +20,12 @@ class Source:
     columns: list[str]
     path: Path | None
     _load: Callable[[list[str], Collection[str]], pl.DataFrame]
+    advice: str = ""  # For when a column is missing.
 
     def require(self, column: str, purpose: str, also: Collection[str] = ()) -> None:
         """Fail unless the source has the column once. `also` are other names worth suggesting."""
         if column not in self.columns:
-            hint = suggestion(column, [*self.columns, *also])
+            hint = suggestion(column, [*self.columns, *also]) + self.advice
             raise CreditmlError(f"{self.name} has no column {column!r}, which {purpose}. {hint}")
         if self.columns.count(column) > 1:
             raise CreditmlError(f"{self.name} has two columns named {column!r}. Rename one.")
@@ -53,8 +52,7 @@ def open_source(data: Any) -> Source:
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return _lazy_source("The frame", None, data.lazy())
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
-        frame = data.rename(columns=str)
-        return Source("The frame", list(frame), None, lambda names, _: pl.from_pandas(frame[names]))
+        return _pandas_source(data.rename(columns=str))
     if hasattr(data, "__arrow_c_stream__"):
         with _reading("The frame"):
             return _lazy_source("The frame", None, pl.DataFrame(data).lazy())
@@ -70,7 +68,7 @@ def _open_file(path: Path) -> Source:
         if path.suffix.lower() in (".parquet", ".pq"):
             return _lazy_source(str(path), path, pl.scan_parquet(path, glob=False))
         if path.name.lower().endswith((".csv", ".csv.gz")):
-            return Source(str(path), _csv_header(path), path, partial(_read_csv, path))
+            return _csv_source(path)
     raise CreditmlError(f"{path} is not a .parquet, .csv or .csv.gz file. Save it as one of them.")
 
 
@@ -81,47 +79,23 @@ def _lazy_source(name: str, path: Path | None, frame: pl.LazyFrame) -> Source:
     return Source(name, frame.collect_schema().names(), path, load)
 
 
-def _csv_header(path: Path) -> list[str]:
-    from pyarrow import csv
+def _csv_source(path: Path) -> Source:
+    from creditml.data import csv_file  # Importing Arrow takes time.
 
-    options = csv.ParseOptions(newlines_in_values=True, invalid_row_handler=lambda row: "skip")
-    with csv.open_csv(path, csv.ReadOptions(use_threads=False), options) as reader:
-        return list(reader.schema.names)
+    header = csv_file.read_header(path)
+    looks_odd = len(header) == 1 or "" in header[1:]
+    advice = "\nThe first line must name the columns, with commas between them." * looks_odd
+    return Source(str(path), header, path, partial(csv_file.read_rows, path, header), advice)
 
 
-def _read_csv(path: Path, columns: list[str], text: Collection[str]) -> pl.DataFrame:
-    """Arrow's parser types a column from all its rows, and refuses a row of the wrong length.
+def _pandas_source(frame: Any) -> Source:
+    def convert(name: str) -> pl.Series:
+        with _reading(f"Column {name!r} of the frame"):
+            return pl.from_pandas(frame[[name]]).to_series()
 
-    Polars' own pads a short row and, when it reads some of the columns, accepts a long one.
-    """
-    import pyarrow
-    from pyarrow import csv
-
-    read = partial(
-        csv.read_csv,
-        path,
-        parse_options=csv.ParseOptions(newlines_in_values=True),
-        convert_options=csv.ConvertOptions(
-            include_columns=columns,
-            column_types=dict.fromkeys(text, pyarrow.string()),
-            null_values=_CSV_BLANKS,
-        ),
+    return Source(
+        "The frame", list(frame), None, lambda names, _: pl.DataFrame([*map(convert, names)])
     )
-    try:
-        table = pl.DataFrame(read())
-    except pyarrow.ArrowInvalid:  # Only a serial read can say which row is at fault.
-        table = pl.DataFrame(read(csv.ReadOptions(use_threads=False)))
-    for name, dtype in table.schema.items():
-        if dtype == pl.Binary:
-            raise CreditmlError(f"Column {name!r} of {path} is not UTF-8. Save the file as UTF-8.")
-    return table.with_columns(_as_written(table[name]) for name in text if name in columns)
-
-
-def _as_written(text: pl.Series) -> pl.Series:
-    """Text becomes integers only if each one prints back unchanged: 7 does, and 007 does not."""
-    text = text.replace("", None)
-    whole = text.cast(pl.Int64, strict=False)
-    return whole if whole.cast(pl.String).equals(text) else text
 
 
 @contextmanager
@@ -130,6 +104,14 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except CreditmlError:
         raise
-    except (pl.exceptions.PolarsError, OSError, TypeError, ValueError) as error:
+    except UnicodeDecodeError:
+        raise CreditmlError(f"{name} is not UTF-8. Save the file as UTF-8.") from None
+    except (
+        pl.exceptions.PolarsError,
+        NotImplementedError,
+        OSError,
+        TypeError,
+        ValueError,
+    ) as error:
         cause = str(error).partition("\n")[0][:200]
         raise CreditmlError(f"{name} cannot be read: {cause}") from None

@@ -3,6 +3,7 @@
 Where a function takes `rows`, it is each value's 0-based place among the input's data rows.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from creditml.errors import CreditmlError
 from creditml.features.categories import BLANK, Categories
 from creditml.kernels.arrays import Flags, Floats, Ints
 
+BLANK_SPELLINGS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", ".", "?"]
 _ISO_DATE = "%Y-%m-%d"
 
 
@@ -40,7 +42,7 @@ def is_number(column: pl.Series) -> bool:
 def to_numbers(column: pl.Series, rows: Ints) -> Floats:
     """Floats, with NaN for a blank and for an infinite ratio."""
     if is_text(column):
-        text = _trimmed(column)
+        text = trimmed(column)
         parsed = text.cast(pl.Float64, strict=False)
         refuse(
             column, (parsed.is_null() & text.is_not_null()).to_numpy(), rows, "It must be a number."
@@ -57,7 +59,7 @@ def parse_dates(column: pl.Series, date_format: str | None) -> pl.Series:
     """Dates, with null for a blank and for text in neither ISO form nor `date_format`."""
     if column.dtype in (pl.Date, pl.Datetime, pl.Null):
         return column.cast(pl.Date) if column.dtype == pl.Null else column.dt.date()
-    text = _trimmed(column)
+    text = trimmed(column)
     iso = text.str.extract(r"^(\d{4}-\d\d-\d\d)(?:[T ]\d.*)?$").str.to_date(_ISO_DATE, strict=False)
     if date_format is None:
         return iso
@@ -72,33 +74,38 @@ def parse_dates(column: pl.Series, date_format: str | None) -> pl.Series:
 def to_dates(column: pl.Series, rows: Ints, date_format: str | None) -> pl.Series:
     """Dates, with null for a blank."""
     dates = parse_dates(column, date_format)
-    if not column.dtype.is_temporal():
+    if column.dtype not in (pl.Date, pl.Datetime):
         expected = f"data.date_format, {date_format!r}" if date_format else "the form 2011-12-31"
         rule = f'It must be a date in {expected}. Set data.date_format, such as "%d/%m/%Y".'
-        refuse(column, (dates.is_null() & _trimmed(column).is_not_null()).to_numpy(), rows, rule)
+        refuse(column, (dates.is_null() & trimmed(column).is_not_null()).to_numpy(), rows, rule)
     return dates
 
 
 def to_labels(column: pl.Series) -> pl.Series:
     """Text that is the same however the value was typed: 36, 36.0 and " 36" are all "36"."""
+    _require_plain(column)
     if column.dtype.is_float():
         column = column.fill_nan(None)
     try:
         text = column.cast(pl.String).str.strip_chars().fill_null(BLANK)
     except pl.exceptions.PolarsError:
         raise CreditmlError(f"Column {column.name!r} holds {column.dtype} values.") from None
+    if column.dtype.is_decimal():
+        text = text.str.replace(r"(\.\d+?)0+$", "$1")
     spellings = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
-    return text.str.replace(r"^(-?\d+)\.0+$", "$1").replace(spellings)
+    return text.str.normalize("NFC").str.replace(r"^(-?\d+)\.0+$", "$1").replace(spellings)
 
 
 def label_of(value: Any) -> str:
     return str(to_labels(pl.Series([value]))[0])
 
 
-def to_categories(column: pl.Series) -> Categories:
+def to_categories(column: pl.Series, blanks: Collection[str] = ()) -> Categories:
+    """The labels in `blanks` count as blank."""
+    _require_plain(column)
     column = column.cast(pl.String) if is_text(column) or column.dtype == pl.Null else column
     distinct = column.unique()
-    spelled = to_labels(distinct)
+    spelled = to_labels(distinct).replace(dict.fromkeys([BLANK, *blanks], BLANK))
     labels = spelled.unique().sort().to_list()
     codes = column.replace_strict(distinct, spelled.rank("dense") - 1, return_dtype=pl.Int32)
     return Categories(codes.cast(pl.Int32).to_numpy(), labels)
@@ -115,6 +122,14 @@ def key_ranks(column: pl.Series, rows: Ints) -> Ints:
     return keys.rank("dense").cast(pl.Int64).to_numpy() - 1
 
 
-def _trimmed(column: pl.Series) -> pl.Series:
+def trimmed(column: pl.Series) -> pl.Series:
+    """Text to parse as a number or a date, with null for each spelling of a blank."""
     text = column.cast(pl.String).str.strip_chars() if is_text(column) else to_labels(column)
-    return text.replace(BLANK, None)
+    return text.set(text.is_in(BLANK_SPELLINGS).fill_null(False), None)
+
+
+def _require_plain(column: pl.Series) -> None:
+    if column.dtype.is_nested() or column.dtype.is_object():
+        raise CreditmlError(
+            f"Column {column.name!r} holds {column.dtype} values. It must be text or numbers."
+        )
