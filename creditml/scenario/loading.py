@@ -20,6 +20,10 @@ _NOT_KEYS = re.compile(r"str|bool|int|float|none|\[key\]|function-.*")  # Pydant
 def load_scenario(source: str | os.PathLike[str] | Mapping[str, Any]) -> Scenario:
     if isinstance(source, Mapping):
         return _validate(dict(source), "The scenario")
+    if not isinstance(source, str | os.PathLike):
+        raise CreditmlError(
+            f"The scenario is a {type(source).__name__}. Pass a TOML file's path or a dictionary."
+        )
     path = Path(source)
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -43,7 +47,8 @@ def _validate(content: dict[str, Any], name: str) -> Scenario:
 
 def _describe(error: Any) -> tuple[str, str]:
     """The key at fault, and what is wrong with it."""
-    steps = [step for step in error["loc"] if not _NOT_KEYS.fullmatch(str(step))]
+    steps = list(error["loc"])
+    steps[2:] = [step for step in steps[2:] if not _NOT_KEYS.fullmatch(str(step))]
     cause, given = error.get("ctx", {}).get("error"), error["input"]
     if isinstance(cause, UnknownKeyError):
         steps.append(cause.key)
@@ -57,4 +62,6 @@ def _describe(error: Any) -> tuple[str, str]:
         return key, f"{given!r} is not a choice. {suggestion(str(given), choices)}"
     if error["type"] == "model_type":
         return key, "it must be a table of keys."
+    if key == "models":
+        return key, "it must be a list. Start each model with [[models]], in double brackets."
     return key, f"{error['msg'].replace('Input should', 'it must')}, not {given!r:.60}."

@@ -36,9 +36,7 @@ class ModelEntry(Section):
     @model_validator(mode="before")
     @classmethod
     def _named_by_kind(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("kind"), str):
-            return {"name": given["kind"], **given}
-        return given
+        return {"name": str(given.get("kind")), **given} if isinstance(given, dict) else given
 
     @model_validator(mode="after")
     def _suits_kind(self) -> Self:

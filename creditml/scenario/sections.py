@@ -1,6 +1,7 @@
 """The tables of a scenario file, each with the rules that it can check alone."""
 
 import datetime
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -11,7 +12,10 @@ from creditml.scenario.durations import parse_duration
 
 class UnknownKeyError(CreditmlError):
     def __init__(self, key: str, valid: list[str]) -> None:
-        super().__init__(f"unknown key. {suggestion(key, valid)}")
+        tables = (Data, Target, Backtest, Costs, Threshold)
+        homes = [table.__name__.lower() for table in tables if key in table.model_fields]
+        hint = f"It belongs under [{homes[0]}]." if homes else suggestion(key, valid)
+        super().__init__(f"unknown key. {hint}")
         self.key = key
 
 
@@ -27,7 +31,17 @@ def _positive_duration(text: str) -> str:
 
 
 def _date(value: Any) -> Any:
-    return datetime.date.fromisoformat(value) if isinstance(value, str) else value
+    if value is None or type(value) is datetime.date:
+        return value
+    try:
+        return datetime.date.fromisoformat(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"{str(value)!r} is not a date. Write it like 2010-12-31.") from None
+
+
+def _duration_or_column(text: str) -> str:
+    is_misspelt = re.fullmatch(r"\d+ ?(m|months?|years?|days?)?", text)
+    return _duration(text) if is_misspelt else text
 
 
 def _listed(value: Any) -> Any:
@@ -63,7 +77,7 @@ class Section(BaseModel):
 
 
 class Data(Section):
-    path: Annotated[str, BeforeValidator(str)] | None = None
+    path: Annotated[str | None, BeforeValidator(lambda path: path and str(path))] = None
     features: Names
     date: str | None = None
     id: str | None = None
@@ -84,7 +98,7 @@ class Target(Section):
     horizon: Span | None = None
     lag: Annotated[str, AfterValidator(_duration)] | None = None
     as_of: Date | None = None
-    final_after: str | None = None  # A duration, or a column of months.
+    final_after: Annotated[str, AfterValidator(_duration_or_column)] | None = None
     panel: bool = False
 
     @property
