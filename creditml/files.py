@@ -1,12 +1,21 @@
 """Writing a file or a folder whole or not at all."""
 
+import io
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import polars as pl
+
 from creditml.errors import CreditmlError
+
+
+def as_parquet(table: pl.DataFrame) -> bytes:
+    """A Parquet file's content. Given a path, Polars reports a full disk as its own failure."""
+    table.write_parquet(content := io.BytesIO())
+    return content.getvalue()
 
 
 @contextmanager

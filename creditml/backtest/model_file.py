@@ -121,11 +121,14 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
         )
         for step in manifest["steps"]
     ]
+    schema = Schema(**manifest["schema"])
+    if not steps or any(step.column not in schema.features for step in steps):
+        raise CreditmlError("its transforms do not match its features")
     return Pipeline(
         name=manifest["name"],
         task=manifest["task"],
         kind=manifest["kind"],
-        schema=Schema(**manifest["schema"]),
+        schema=schema,
         encoder=Encoder(steps),
         estimator=classes[stored["class"]](**stored["parameters"]).restore(stored["state"]),
         calibration=Calibration(**manifest["calibration"]),

@@ -1,9 +1,9 @@
 """`creditml demo`: the main job, on simulated data."""
 
-import io
 import tomllib
 from pathlib import Path
 
+from creditml.files import as_parquet
 from creditml.jobs.result import RunResult
 from creditml.jobs.run import run
 from creditml.jobs.run_folder import check_replaceable
@@ -17,8 +17,7 @@ def demo(out: Path, threads: int | None = None, progress: Progress = silent) -> 
     loans, scenario = simulate_loans(), tomllib.loads(SCENARIO)
     result = run(scenario, loans, threads=threads, progress=progress)
     progress("Writing", None)
-    loans.write_parquet(data := io.BytesIO())
     result.save(
-        out, {scenario["data"]["path"]: data.getvalue(), "scenario.toml": SCENARIO.encode()}
+        out, {scenario["data"]["path"]: as_parquet(loans), "scenario.toml": SCENARIO.encode()}
     )
     return result

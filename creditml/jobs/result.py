@@ -12,7 +12,7 @@ import polars as pl
 
 from creditml.backtest.model_file import pack_model
 from creditml.backtest.pipeline import Pipeline
-from creditml.files import replacing
+from creditml.files import as_parquet, replacing
 from creditml.jobs.run_folder import RECORD, check_replaceable
 from creditml.report.page import render_report
 
@@ -65,7 +65,7 @@ class RunResult:
         with replacing(Path(folder)) as new:
             (new / "models").mkdir(parents=True)
             for name, table in self.tables.items():
-                table.write_parquet(new / f"{name}.parquet")
+                (new / f"{name}.parquet").write_bytes(as_parquet(table))
             for name, content in files.items():
                 (new / name).write_bytes(content)
             check_replaceable(Path(folder), self.inputs)

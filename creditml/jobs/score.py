@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from creditml.errors import CreditmlError
-from creditml.files import replacing
+from creditml.files import as_parquet, replacing
 from creditml.kernels.threads import use_threads
 from creditml.scoring.model import load_model
 
@@ -31,7 +31,7 @@ def score(
         scores = pl.concat([loaded.score(path, date) for path in data], how="diagonal_relaxed")
     with replacing(out) as new:
         if out.suffix.lower() == ".parquet":
-            scores.write_parquet(new)
+            new.write_bytes(as_parquet(scores))
         else:
             _as_text_in_a_spreadsheet(scores).write_csv(new)
     return scores

@@ -11,7 +11,9 @@ import polars as pl
 
 from creditml.backtest.model_file import read_model
 from creditml.backtest.pipeline import Pipeline
+from creditml.data import values
 from creditml.data.sources import open_source
+from creditml.kernels.arrays import Ints
 from creditml.loans.cutoffs import decide
 from creditml.loans.economics import read_cost
 
@@ -34,7 +36,10 @@ class Model:
         for name in wanted:
             source.require(name, "the model uses")
         frame = source.read(wanted, [*schema.text_sources(), *ids])
-        table, rows = schema.with_derived(frame), np.arange(len(frame))
+        rows = np.arange(len(frame))
+        for name in ids:
+            _require_loans(frame[name], rows)
+        table = schema.with_derived(frame)
         columns = {
             step.column: schema.column(table[step.column], rows) for step in pipeline.encoder.steps
         }
@@ -53,6 +58,15 @@ class Model:
             results["z"] = results.pop("z")
         own = {"id" if name in results else name: frame[name] for name in ids}
         return pl.DataFrame(own | results)
+
+
+def _require_loans(ids: pl.Series, rows: Ints) -> None:
+    """A spreadsheet's line of totals, or of bare commas, must not get a decision."""
+    is_layout = ids.is_null()
+    if not ids.dtype.is_integer():
+        is_layout = values.to_labels(ids).str.contains(r"(?i)^((grand |sub)?totals?:?)?$")
+    rule = "Every row must be a loan with an id. Remove empty rows and totals."
+    values.refuse(ids, is_layout.to_numpy(), rows, rule)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
