@@ -50,6 +50,6 @@ def apply_pieces(values: Floats, edges: Floats, pieces: Floats, blank: float, ou
     for row in range(len(values)):
         value = values[row]
         piece = _edges_below(edges, value)
-        slope = pieces[piece, 2]
-        rise = (value - pieces[piece, 0]) * slope if slope != 0 else 0.0  # Infinity x 0 is NaN.
-        out[row] = pieces[piece, 1] + rise if value == value else blank
+        rise = (value - pieces[piece, 0]) * pieces[piece, 2]
+        mapped = pieces[piece, 1] + (rise if rise == rise else 0.0)  # Infinity x 0 is NaN.
+        out[row] = mapped if value == value else blank
