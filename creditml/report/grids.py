@@ -163,6 +163,7 @@ def _range_of_z(findings: Findings, model: str, booked: Row) -> Cell:
     cutoffs = sorted({row["z"] for row in rows} - {None})
     if len(cutoffs) > 1:
         return Cell(
-            f"{formats.threshold(cutoffs[0])} to {formats.threshold(cutoffs[-1])}", "by period"
+            f"{formats.threshold(cutoffs[0])} to {formats.threshold(cutoffs[-1])}",
+            f"by {findings.period_word}",
         )
     return Cell(formats.threshold(cutoffs[0]) if cutoffs else "by loan")

@@ -75,7 +75,7 @@ def number_axis(title: str, values: Values, show: Callable[[float], str]) -> Axi
 
 def label_axis(title: str, labels: list[str]) -> Axis:
     """An axis with the labels at 0, 1, ..., of which as many are shown as fit."""
-    every = math.ceil(len(labels) * max(4, *map(len, labels)) / 50)
+    every = math.ceil(len(labels) * max(4, *map(len, labels)) / 42)
     ticks = [(float(place), label) for place, label in enumerate(labels)][::every]
     return Axis(title, -0.5, len(labels) - 0.5, ticks)
 
