@@ -45,19 +45,25 @@ def progress_bars() -> Iterator[Progress]:
 
 def print_summary(result: RunResult, folder: Path) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
+
+    def printable(text: str) -> str:
+        """A log or an old terminal may take less than Unicode."""
+        encoded = text.replace("\N{MINUS SIGN}", "-").encode(console.encoding, "backslashreplace")
+        return encoded.decode(console.encoding)
+
     findings = Findings(result.tables, result.record)
     grid = brief_comparison(findings)
     first, *others = grid.headings
     columns = [Column(heading, justify="right", overflow="fold") for heading in others]
     table = Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in grid.rows:
-        table.add_row(*(cell.text for cell in row))
+        table.add_row(*(printable(cell.text) for cell in row))
     console.print(table)
     for sentence in [*verdict(findings), *(f"Note: {note}" for note in cautions(findings))]:
-        console.print(sentence)
+        console.print(printable(sentence))
     rows = result.record["rows"]
     console.print(
         f"\nRows: {rows['read']:,} read = {rows['tested']:,} tested + "
         f"{rows['labelled'] - rows['tested']:,} trained on only + {rows['excluded']:,} left out."
     )
-    console.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
+    console.print(printable(f"Report: {folder / 'report.html'}"), soft_wrap=True)

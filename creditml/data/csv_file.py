@@ -23,10 +23,14 @@ _LOCAL_TIMES = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"]
 
 
 def read_header(path: Path) -> list[str]:
-    serial = arrow_csv.ReadOptions(use_threads=False)
-    lenient = arrow_csv.ParseOptions(newlines_in_values=True, invalid_row_handler=lambda _: "skip")
-    with arrow_csv.open_csv(path, serial, lenient) as reader:
-        return list(reader.schema.names)
+    """Python's parser, since Arrow's reads ahead on a thread that can abort a quick exit."""
+    with _open_text(path) as lines:
+        header = next(filter(None, csv.reader(lines)), [])
+    if not header:
+        raise CreditmlError(f"{path} is empty.")
+    if "\N{REPLACEMENT CHARACTER}" in "".join(header):
+        raise CreditmlError(f"{path} is not UTF-8. Save the file as UTF-8.")
+    return header
 
 
 def read_rows(
@@ -63,6 +67,10 @@ def read_rows(
     )
 
 
+def _open_text(path: Path) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pyarrow.input_stream(path), "utf-8-sig", "replace", newline="")
+
+
 def _has_a_line_for_each_row(path: Path, rows: int) -> bool:
     """Whether quotes are paired, and no field runs over a line end."""
     ends, quotes, last = 0, 0, b""
@@ -74,7 +82,7 @@ def _has_a_line_for_each_row(path: Path, rows: int) -> bool:
 
 def _check_quotes(path: Path) -> None:
     """Arrow lets a stray quote swallow the rows after it. Python's slower parser does not."""
-    with io.TextIOWrapper(pyarrow.input_stream(path), "latin-1", newline="") as lines:
+    with _open_text(path) as lines:
         reader, whole = csv.reader(lines, strict=True), 0
         try:
             for _ in reader:

@@ -1,5 +1,6 @@
 """Where rows come from: a Parquet or CSV file, or a Polars, pandas or Arrow frame."""
 
+import csv
 import hashlib
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -104,10 +105,9 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except CreditmlError:
         raise
-    except UnicodeDecodeError:
-        raise CreditmlError(f"{name} is not UTF-8. Save the file as UTF-8.") from None
     except (
         pl.exceptions.PolarsError,
+        csv.Error,
         NotImplementedError,
         OSError,
         TypeError,

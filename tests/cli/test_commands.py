@@ -51,7 +51,7 @@ def fail(line):
 
 def edit(old, new):
     assert old in SCENARIO
-    Path("book.toml").write_text(SCENARIO.replace(old, new))
+    Path("book.toml").write_text(SCENARIO.replace(old, new), encoding="utf-8")
 
 
 def test_results_go_to_stdout_and_progress_to_stderr(first_run):
@@ -131,6 +131,13 @@ def test_a_run_replaces_an_earlier_one_whole():
     names = {path.stem for path in (RUN / "models").iterdir()}
     assert names == {"logistic", "boosting", "incumbent"}
     assert list(RUN.parent.iterdir()) == [RUN]
+
+
+def test_the_summary_prints_where_only_ascii_can():
+    edit('name = "bureau"', 'name = "buró"')
+    outcome = CliRunner(charset="ascii").invoke(main, "run book.toml", catch_exceptions=False)
+    assert outcome.exit_code == 0
+    assert r"bur\xf3" in outcome.stdout and r"\u2212" not in outcome.stdout
 
 
 def test_data_path_is_relative_to_the_scenario(monkeypatch):

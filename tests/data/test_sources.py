@@ -57,7 +57,7 @@ def test_identifiers_keep_their_spelling(read):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b"", "Empty CSV"),
+        (b"", "is empty"),
         (b"a,b\n1,x\n2\n", "Row #3"),
         (b"a,b\n1,x\n2,y,z\n", "Row #3"),
         (b'a,b\n1,x\n2,"y', "quote in the row from line 3"),
