@@ -112,13 +112,14 @@ def to_categories(column: pl.Series, blanks: Collection[str] = ()) -> Categories
 
 
 def key_ranks(column: pl.Series, rows: Ints) -> Ints:
-    """A rank for each id or group, in an order that is the same for 7 and for "7"."""
+    """A rank for each id or group, in an order that is the same for 7 and for "7".
+
+    Two keys keep their order whatever the other rows hold, or later rows would change earlier fits.
+    """
     keys = column if column.dtype.is_integer() else to_labels(column).replace(BLANK, None)
     refuse(column, keys.is_null().to_numpy(), rows, "Every row needs one.")
     if keys.dtype == pl.String:
-        whole = keys.cast(pl.Int64, strict=False)
-        if (whole.cast(pl.String) == keys).fill_null(False).all():
-            keys = whole
+        keys = pl.DataFrame({"whole": keys.cast(pl.Int64, strict=False), "text": keys}).to_struct()
     return keys.rank("dense").cast(pl.Int64).to_numpy() - 1
 
 

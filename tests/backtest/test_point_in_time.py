@@ -211,3 +211,14 @@ def test_test_rows_stay_out_of_everything_learned(backtest, period, monkeypatch)
     after = creditml.run(scenario, with_new_attributes(frame, others, random))
     after.tables["predictions"] = after.predictions.filter(pl.col("id") % 2 == 1)
     assert_same_forecasts(before, after, period)
+
+
+@pytest.mark.parametrize("key", ["id", "borrower"])
+def test_later_ids_of_another_form_reorder_no_earlier_row(key):
+    scenario = books.scenario(data=WEIGHTED_GROUPS, models=[books.LOGIT, books.INCUMBENT])
+    frame = books.loans().cast({key: pl.String})
+    lettered = replaced(
+        frame, frame["date"] >= REFITS[1], frame.select(("A" + frame[key]).alias(key))
+    )
+    before, after = (creditml.run(scenario, book) for book in (frame, lettered))
+    assert_same_forecasts(before, after, REFITS[0].isoformat())
