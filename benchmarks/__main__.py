@@ -2,12 +2,14 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
 
 import click
 
 from benchmarks import timing
 
-SUITES = ["logit", "boosting", "metrics", "commands", "memory"]
+SUITES = [module.name for module in iter_modules([Path(__file__).parent / "suites"])]
 
 
 @click.command()
@@ -18,7 +20,7 @@ def main(suites, repeats, scale):
     """Run the SUITES (default: all). Keep the cores free of other work meanwhile."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Whole processes are timed with bytecode.
     for name in suites or SUITES:
-        suite = import_module(f"benchmarks.{name}")
+        suite = import_module(f"benchmarks.suites.{name}")
         click.echo(f"\n### {suite.__doc__.splitlines()[0].rstrip('.')}\n")
         if hasattr(suite, "contests"):
             lines = timing.table(suite.contests(scale), repeats)

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest.register_assert_rewrite("tests.models.contract")
+
 # The same examples on every run, and no deadline, since a first call may compile a kernel.
 settings.register_profile(
     "seeded",

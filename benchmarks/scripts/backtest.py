@@ -1,4 +1,4 @@
-"""The walk-forward of `commands.py`, as an analyst would script it on Polars, glum and LightGBM.
+"""The timed walk-forward, as an analyst would script it on Polars, glum and LightGBM.
 
 It writes predictions, AUCs and the final models, but no intervals and no report.
 Usage: python backtest.py SCENARIO FOLDER

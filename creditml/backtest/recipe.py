@@ -58,7 +58,9 @@ class Recipe:
     @property
     def calibration(self) -> Method:
         """What is learned from the inner predictions. A column's estimator is itself Platt's."""
-        method = self.entry.calibration or "none"
+        method = self.entry.calibration or (
+            self.kind.calibration if self.task.outcome == "binary" else "none"
+        )
         return "none" if self.kind.reads_one_column and method == "platt" else method
 
     def candidates(self, size: Size) -> list[Parameters]:
@@ -76,6 +78,7 @@ class Recipe:
             "categorical_features": coded or None,
             "random_state": self.seed,
             "standard_errors": statistics,
+            "clip": self.task.outcome == "binary",
             "calibrate": self.entry.calibration != "none",
         }
         accepted = self.estimator_class.parameter_defaults()

@@ -79,7 +79,7 @@ def model_tables(results: Results) -> dict[str, pl.DataFrame]:
         for title, columns in pipeline.estimator.explain(pipeline.labels()).items():
             frame = pl.DataFrame(columns, nan_to_null=True)
             tables[title].append(frame.select(pl.lit(name).alias("model"), pl.all()))
-    return {title: pl.concat(frames) for title, frames in tables.items()}
+    return {title: pl.concat(frames, how="diagonal_relaxed") for title, frames in tables.items()}
 
 
 def account_table(results: Results, exclusions: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from creditml.models.kind import Outcome, Size
 _LEAST_UNITS = 5
 _FOLDS = 5
 # With this much, one held share estimates a loss and a cut-off well, at a fifth of the cost.
-_LARGE = Size(rows=50_000, events=2_500)
+_MANY_ROWS, _MANY_EVENTS = 50_000, 2_500
 _SHARE = 0.2
 
 
@@ -36,10 +36,11 @@ class Task:
         return float(np.average(losses, weights=sample.weight[rows]))
 
     def size(self, sample: Sample, rows: Ints) -> Size:
-        if self.outcome != "binary":
-            return Size(len(rows), len(rows))
-        events = int(np.count_nonzero(sample.target[rows]))
-        return Size(len(rows), min(events, len(rows) - events))
+        target, weight, events = sample.target[rows], sample.weight[rows], len(rows)
+        if self.outcome == "binary":
+            events = int(min(np.count_nonzero(target), np.count_nonzero(target == 0)))
+        variance = np.average((target - np.average(target, weights=weight)) ** 2, weights=weight)
+        return Size(len(rows), events, len(sample.columns), math.sqrt(variance))
 
     def deal(self, sample: Sample, rows: Ints, seed: int) -> Ints:
         strata = sample.target[rows] if self.outcome == "binary" else None
@@ -73,7 +74,7 @@ class Task:
         """Splits of the training `rows`, for predictions that are out of sample within them."""
         if inner is None:
             size = self.size(sample, rows)
-            inner = _SHARE if size.rows >= _LARGE.rows and size.events >= _LARGE.events else _FOLDS
+            inner = _SHARE if size.rows >= _MANY_ROWS and size.events >= _MANY_EVENTS else _FOLDS
         if self.inner_by_time:
             assert sample.dates is not None and sample.known is not None
             blocks = int(inner) if inner > 1 else max(2, round(1 / inner))

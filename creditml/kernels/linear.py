@@ -62,7 +62,7 @@ def add_derivatives(
 ) -> float:
     """Add the rows' weighted gradient and lower Hessian in place, and return their weighted loss.
 
-    `hessian` has TILE spare rows and columns.
+    `hessian` has TILE spare rows and columns. An empty one is not worked out.
     """
     total = 0.0
     width = len(layout.numeric) + 1
@@ -73,8 +73,9 @@ def add_derivatives(
         _differentiate(loss, target[start:], weight[start:], rows, block)
         total += dot(block.value, weight[start:], rows)
         _add_gradient(block, rows, width, gradient)
-        _add_gram(block.dense, rows, hessian, features, start + BLOCK)
-        _add_level_products(block, rows, width, hessian)
+        if len(hessian):
+            _add_gram(block, rows, width, hessian, features, start + BLOCK)
+            _add_level_products(block, rows, width, hessian)
     return total
 
 
@@ -121,22 +122,26 @@ def _differentiate(loss: Loss, target: Floats, weight: Floats, rows: int, block:
 
 @kernel()
 def _add_gradient(block: Block, rows: int, width: int, gradient: Floats) -> None:
-    """Also scales `block.dense` by the root curvature, so that its Gram matrix is the Hessian."""
     for place in range(width):
         gradient[place] += dot(block.dense[place], block.slope, rows)
-        for row in range(rows):
-            block.dense[place, row] *= block.root_curvature[row]
     for place in range(len(block.levels)):
         for row in range(rows):
             gradient[np.uint64(block.levels[place, row])] += block.slope[row]
 
 
 @kernel(reorder=True)
-def _add_gram(dense: Floats, rows: int, gram: Floats, features: Floats, coming: int) -> None:
-    """Add the lower triangle of dense x dense', in 4 x 4 tiles whose sums stay in registers.
+def _add_gram(
+    block: Block, rows: int, width: int, gram: Floats, features: Floats, coming: int
+) -> None:
+    """Scale `block.dense` by the root curvature, and add the lower triangle of dense x dense'.
 
-    Memory is idle meanwhile, so each tile also fetches a share of the block at row `coming`.
+    The sums of a 4 x 4 tile stay in registers. Memory is idle meanwhile, so each tile also fetches
+    a share of the block at row `coming`.
     """
+    dense = block.dense
+    for place in range(width):
+        for row in range(rows):
+            dense[place, row] *= block.root_curvature[row]
     sides = len(dense) // TILE
     lines = features.shape[1] * BLOCK // _LINE
     share, fetched = lines // (sides * (sides + 1) // 2) + 1, 0
@@ -209,12 +214,13 @@ def fill_scores(
 ) -> None:
     """Overwrite the rows' scores, each summed alone so that its batch cannot change it.
 
-    Columns enter as they are. A level that has no parameter adds nothing.
+    A level that has no parameter adds nothing.
     """
     for row in range(span[0], span[1]):
         score = coefficients[0]
         for place in range(len(layout.numeric)):
-            score += coefficients[place + 1] * features[row, np.uint64(layout.numeric[place])]
+            value = features[row, np.uint64(layout.numeric[place])] - layout.center[place]
+            score += coefficients[place + 1] * (value * layout.scale[place])
         for place in range(len(layout.categorical)):
             code = features[row, np.uint64(layout.categorical[place])]
             if 0 <= code < layout.first_level[place + 1] - layout.first_level[place]:

@@ -1,4 +1,4 @@
-"""exp and log as polynomials, which vectorise where Numba's own are scalar calls."""
+"""exp, log and the normal tail as polynomials, which vectorise where Numba's own do not."""
 
 import math
 
@@ -11,6 +11,18 @@ _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the low bits.
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(33, 0, -2))
+_ONE_BITS, _FRACTION_BITS = 1023 << 52, (1 << 52) - 1
+_LOG_ROOT_TAU = math.log(math.tau) / 2
+# The Chebyshev fit of Mills' ratio at a, over t = 5 / (5 + a), as a polynomial in 2t - 1.
+_MILLS_SERIES = (
+    -2.7031981510175413e-10, 2.4802267960885855e-09, 2.608148336542233e-09,
+    -2.8634700885739168e-08, -1.816818726393596e-08, 2.103681072907481e-07,
+    1.6624117087604684e-07, -1.3823081743432793e-06, -1.9944370095568964e-06,
+    8.35942502172255e-06, 2.4946954124858075e-05, -2.9765431716216037e-05,
+    -0.0002731717944921204, -0.00039999264439526377, 0.001500656559503906, 0.010425100513360954,
+    0.03465094681771625, 0.08272894314456651, 0.1571822151093026, 0.2483094123148224,
+    0.333573319037792, 0.38561620943063135,
+)  # fmt: skip
 
 
 @kernel(inline=True)
@@ -32,6 +44,22 @@ def log1p_of_fraction(value: float) -> float:
 
 
 @kernel(inline=True)
+def log_of_positive(value: float) -> float:
+    """log(value) for a finite, normal value above 0, from its exponent and its fraction."""
+    bits = bits_of_float(value)
+    fraction = float_from_bits((bits & _FRACTION_BITS) | _ONE_BITS) - 1.0
+    return ((bits >> 52) - 1023) / _LOG2_E + log1p_of_fraction(fraction)
+
+
+@kernel(inline=True)
+def normal_tail(distance: float) -> tuple[float, float]:
+    """At `distance` >= 0, the normal's log density, and its upper tail over its density."""
+    share = 5.0 / (5.0 + distance)
+    mills_ratio = share * polynomial(_MILLS_SERIES, 2.0 * share - 1.0)
+    return -0.5 * distance * distance - _LOG_ROOT_TAU, mills_ratio
+
+
+@kernel(inline=True)
 def chances(score: float) -> tuple[float, float]:
     """The probability with log-odds `score`, and one minus it, both to full precision."""
     odds = exp_of_negative(-abs(score))
@@ -47,6 +75,16 @@ def fill_probabilities(scores: Floats, out: Floats) -> None:
         out[row, 1], out[row, 0] = chances(scores[row])
 
 
+@kernel()
+def fill_normal_probabilities(scores: Floats, out: Floats) -> None:
+    """Overwrite `out` (rows x 2) with the normal's mass above and below each score."""
+    for row in range(len(scores)):
+        log_density, mills_ratio = normal_tail(abs(scores[row]))
+        tail = exp_of_negative(log_density) * mills_ratio
+        out[row, 0] = tail if scores[row] > 0 else 1.0 - tail
+        out[row, 1] = 1.0 - tail if scores[row] > 0 else tail
+
+
 @kernel(reorder=True)
 def dot(left: Floats, right: Floats, length: int) -> float:
     """The inner product of the first `length` elements."""
@@ -54,3 +92,10 @@ def dot(left: Floats, right: Floats, length: int) -> float:
     for index in range(length):
         total += left[index] * right[index]
     return total
+
+
+@kernel()
+def fill_product(matrix: Floats, vector: Floats, out: Floats) -> None:
+    """Overwrite `out` with matrix x vector."""
+    for row in range(len(matrix)):
+        out[row] = dot(matrix[row], vector, len(vector))

@@ -44,12 +44,14 @@ def solve_factored(factor: Floats, held: Flags, vector: Floats) -> None:
 
 @kernel()
 def descend_coordinates(
-    hessian: Floats, gradient: Floats, l1: Floats, held: Flags, point: Floats
-) -> None:
-    """Move `point` and `gradient` to the minimum of the quadratic plus sum(l1 * |point|)."""
-    first_gain = 0.0
-    for _ in range(10_000):
-        gain = 0.0
+    hessian: Floats, gradient: Floats, l1: Floats, held: Flags, point: Floats, sweeps: int
+) -> bool:
+    """Move `point` and `gradient` towards the minimum of the quadratic plus sum(l1 * |point|).
+
+    Return whether it was reached, to rounding, for a quadratic whose values are of order one.
+    """
+    for _ in range(sweeps):
+        gain, size = 0.0, 1.0
         for i in range(len(point)):
             curvature = hessian[i, i]
             if held[i] or curvature <= 0:
@@ -57,11 +59,12 @@ def descend_coordinates(
             pull = curvature * point[i] - gradient[i]
             best = math.copysign(max(abs(pull) - l1[i], 0.0), pull) / curvature
             change = best - point[i]
+            size += curvature * best * best
             if change != 0:
                 point[i] = best
                 gain += curvature * change * change
                 for j in range(len(point)):
                     gradient[j] += change * hessian[i, j]
-        first_gain = max(first_gain, gain)
-        if gain <= max(1e-12 * first_gain, 1e-28):
-            return
+        if gain <= 1e-26 * size:
+            return True
+    return False

@@ -1,6 +1,15 @@
 """Estimators that follow scikit-learn's protocol. They use the features as given."""
 
 from creditml.models.boosting import GradientBoostingClassifier
-from creditml.models.logistic import LogisticRegression
+from creditml.models.linear.binary import LogisticRegression, ProbitRegression
+from creditml.models.linear.regression import ElasticNet, Lasso, LinearRegression, Ridge
 
-__all__ = ["GradientBoostingClassifier", "LogisticRegression"]
+__all__ = [
+    "ElasticNet",
+    "GradientBoostingClassifier",
+    "Lasso",
+    "LinearRegression",
+    "LogisticRegression",
+    "ProbitRegression",
+    "Ridge",
+]

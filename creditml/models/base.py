@@ -13,7 +13,7 @@ import numpy as np
 from creditml.errors import CreditmlError, listing, suggestion
 from creditml.kernels.arrays import Floats, frozen
 from creditml.kernels.maths import fill_probabilities
-from creditml.models.inputs import Bounds, as_matrix, as_weights
+from creditml.models.inputs import Bounds, Choices, as_matrix, as_weights
 
 
 class Label(NamedTuple):
@@ -23,10 +23,16 @@ class Label(NamedTuple):
     levels: Sequence[str] = ()  # For a categorical column, the name of each code.
 
 
+class Rows(NamedTuple):
+    features: Floats
+    target: Floats
+    weight: Floats
+
+
 class Estimator:
     """Parameters are the constructor's arguments; what `fit` learns ends in an underscore."""
 
-    bounds: ClassVar[Mapping[str, Bounds]] = {}
+    bounds: ClassVar[Mapping[str, Bounds | Choices]] = {}
     stored: ClassVar[tuple[str, ...]] = ()  # The fitted attributes that a model file keeps.
     takes_blanks: ClassVar[bool] = False
     takes_groups: ClassVar[bool] = False  # `fit` accepts `groups`, for its statistics.
@@ -62,6 +68,16 @@ class Estimator:
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         raise NotImplementedError
 
+    @classmethod
+    def fit_together(cls, estimators: Sequence[Self], X: Any, y: Any, sample_weight: Any) -> None:
+        """Fit several settings on the same rows. A subclass may share work between them."""
+        for estimator in estimators:
+            estimator.fit(X, y, sample_weight)
+
+    def with_params(self, **parameters: Any) -> Self:
+        """An unfitted copy, with some parameters changed."""
+        return type(self)(**self.get_params()).set_params(**parameters)
+
     def forecast(self, X: Any) -> Floats:
         """The expected target of each row: for a classifier, the probability of class 1."""
         raise NotImplementedError
@@ -89,6 +105,29 @@ class Estimator:
         """Whether restored arrays have shapes and indices that kernels can trust."""
         return True
 
+    def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> tuple[Floats, Floats]:
+        """The training target as numbers, and the weights."""
+        return self._target(_one_for_each_row(y, rows)), as_weights(sample_weight, rows)
+
+    def _target(self, y: np.ndarray) -> Floats:
+        if y.dtype.kind not in "biufO":
+            raise CreditmlError(f"y must hold numbers, not values such as {y[0]!r}.")
+        target = frozen(y)
+        if not np.isfinite(target).all():
+            raise CreditmlError("y holds NaN or infinity.")
+        return target
+
+    def _more_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Rows:
+        """Rows beside those that `fit` was given, such as a validation set."""
+        features = as_matrix(X)
+        if features.shape[1] != self.n_features_in_ or len(features) == 0:
+            raise CreditmlError(
+                f"Further rows, as in validation, have the shape {features.shape}, but there must "
+                f"be some, with X's {self.n_features_in_} columns."
+            )
+        target = self._target(_one_for_each_row(y, len(features)))
+        return Rows(features, target, as_weights(sample_weight, len(features)))
+
     def _training_matrix(self, X: Any) -> Floats:
         self.check_parameters()
         features = as_matrix(X)
@@ -104,11 +143,14 @@ class Estimator:
             self.feature_names_in_ = np.array(names, dtype=object)
         return features
 
-    def _scoring_matrix(self, X: Any) -> Floats:
-        name = type(self).__name__
+    def _require_fit(self) -> None:
         if not all(hasattr(self, learned) for learned in self.stored):
             failure = _scikit_learn_or("NotFittedError", CreditmlError)
-            raise failure(f"This {name} is not fitted yet. Call fit first.")
+            raise failure(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _scoring_matrix(self, X: Any) -> Floats:
+        self._require_fit()
+        name = type(self).__name__
         names, trained = _column_names(X), list(getattr(self, "feature_names_in_", []))
         if names and trained and names != trained:
             raise CreditmlError(
@@ -160,22 +202,20 @@ class Classifier(Estimator):
 
     def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> tuple[Floats, Floats]:
         """Set `classes_`, and return the 0/1 target and the weights."""
-        if y is None:
-            raise CreditmlError("fit requires y to be passed, but the target y is None.")
-        labels = np.asarray(y)
-        if labels.shape == (rows, 1):
-            category = _scikit_learn_or("DataConversionWarning", UserWarning)
-            message = "A column-vector y was passed when a 1d array was expected."
-            warnings.warn(message, category, stacklevel=3)
-            labels = labels[:, 0]
-        if labels.shape != (rows,):
-            raise CreditmlError(f"y has shape {labels.shape}, but X has {rows} rows.")
-        weight = as_weights(sample_weight, rows)
+        labels, weight = _one_for_each_row(y, rows), as_weights(sample_weight, rows)
         self.classes_ = _two_classes(labels)
         target = frozen(labels == self.classes_[1])
         if sample_weight is not None and np.ptp(target[weight > 0]) == 0:
             raise CreditmlError("Only one class has any weight, and a classifier needs two.")
         return target, weight
+
+    def _target(self, y: np.ndarray) -> Floats:
+        if not np.isin(y, self.classes_).all():
+            raise CreditmlError(
+                f"Further rows, as in validation, hold a class that y does not. y has "
+                f"{listing(self.classes_.tolist())}."
+            )
+        return frozen(y == self.classes_[1])
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
@@ -188,11 +228,52 @@ class Classifier(Estimator):
         )
 
 
+class Regressor(Estimator):
+    """One continuous target."""
+
+    def predict(self, X: Any) -> Floats:
+        return self.forecast(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2."""
+        target = frozen(np.ravel(y))
+        center = np.average(target, weights=sample_weight)
+        error, spread = (
+            np.average((target - guess) ** 2, weights=sample_weight)
+            for guess in (self.forecast(X), center)
+        )
+        return float(1 - error / spread if spread else error == 0)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="regressor",
+            target_tags=TargetTags(required=True),
+            regressor_tags=RegressorTags(),
+            input_tags=InputTags(allow_nan=self.takes_blanks),
+        )
+
+
 def probabilities(log_odds: Floats) -> Floats:
     """Rows x 2: the probabilities of class 0 and class 1."""
     out = np.empty((len(log_odds), 2))
     fill_probabilities(frozen(log_odds), out)
     return out
+
+
+def _one_for_each_row(y: Any, rows: int) -> np.ndarray:
+    if y is None:
+        raise CreditmlError("fit requires y to be passed, but the target y is None.")
+    values = np.asarray(y)
+    if values.shape == (rows, 1):
+        category = _scikit_learn_or("DataConversionWarning", UserWarning)
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, category, stacklevel=4)
+        values = values[:, 0]
+    if values.shape != (rows,):
+        raise CreditmlError(f"y has shape {values.shape}, but X has {rows} rows.")
+    return values
 
 
 def _two_classes(labels: np.ndarray) -> np.ndarray:

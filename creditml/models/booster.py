@@ -1,7 +1,5 @@
 """The state of a boosting fit: binned rows, their scores, and room for the team's kernels."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from creditml.evaluation.quantiles import distribution, sample_rows
@@ -13,15 +11,10 @@ from creditml.kernels.losses import Loss
 from creditml.kernels.predictor import BLOCK, Trees
 from creditml.kernels.splitting import Room
 from creditml.kernels.threads import parallel_map, run_team, spans, thread_count
+from creditml.models.base import Rows
 
 _SPAN = 16 * BLOCK
 _ROWS_FOR_A_MEMBER = 8_000  # With fewer, a thread waits at barriers longer than it works.
-
-
-class Rows(NamedTuple):
-    features: Floats
-    target: Floats
-    weight: Floats
 
 
 def find_edges(rows: Rows, levels: Ints, bins: int) -> Floats:

@@ -14,9 +14,9 @@ from creditml.kernels.grower import Rules
 from creditml.kernels.losses import LogLoss
 from creditml.kernels.predictor import BLOCK, COLUMN, MOST_LEAVES, NEW_LEAF, Trees, add_trees
 from creditml.kernels.threads import parallel_map, spans
-from creditml.models.base import Classifier, Label
-from creditml.models.booster import Booster, Rows, bin_rows, find_edges, join_trees
-from creditml.models.inputs import Bounds, as_matrix, as_weights, count_levels
+from creditml.models.base import Classifier, Label, Rows
+from creditml.models.booster import Booster, bin_rows, find_edges, join_trees
+from creditml.models.inputs import Bounds, count_levels
 from creditml.models.kind import Kind, Parameters, Size
 
 _BATCH = 10  # Trees between two looks at the validation loss.
@@ -113,7 +113,7 @@ class GradientBoostingClassifier(Classifier):
         levels = count_levels(features, self.categorical_features, blanks=True)
         random = np.random.default_rng(self.random_state)
         if validation is not None:
-            parts.append(self._validation_rows(*validation))
+            parts.append(self._more_rows(*validation))
         elif self.early_stopping:
             parts = self._set_rows_aside(parts[0], int(random.integers(2**32)))
         self.edges_ = find_edges(parts[0], levels, self.max_bins)
@@ -150,21 +150,6 @@ class GradientBoostingClassifier(Classifier):
     def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
         names = [label.name for label in labels]
         return {"importances": {"feature": names, "gain_share": self.feature_importances_}}
-
-    def _validation_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Rows:
-        features, labels = as_matrix(X), np.asarray(y)
-        if (
-            labels.ndim != 1
-            or not labels.size
-            or features.shape != (labels.size, self.n_features_in_)
-        ):
-            raise CreditmlError(
-                "validation must have X's columns, some rows, and a label for each."
-            )
-        if not np.isin(labels, self.classes_).all():
-            raise CreditmlError("validation holds a class that y does not.")
-        target = frozen(labels == self.classes_[1])
-        return Rows(features, target, as_weights(sample_weight, len(labels)))
 
     def _set_rows_aside(self, rows: Rows, seed: int) -> list[Rows]:
         split = hold_share(

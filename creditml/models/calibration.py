@@ -8,7 +8,7 @@ import numpy as np
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats
 from creditml.models.base import probabilities
-from creditml.models.logistic import LogisticRegression
+from creditml.models.linear.binary import LogisticRegression
 
 Method = Literal["none", "platt", "isotonic"]
 

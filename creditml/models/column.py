@@ -9,7 +9,7 @@ from creditml.evaluation.quantiles import distribution
 from creditml.kernels.arrays import Floats
 from creditml.models.base import Classifier
 from creditml.models.kind import Kind
-from creditml.models.logistic import LogisticRegression
+from creditml.models.linear.binary import LogisticRegression
 
 _SMALLEST_SHARE = 1e-6
 

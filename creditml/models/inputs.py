@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from creditml.errors import CreditmlError
+from creditml.errors import CreditmlError, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
 
 MOST_CATEGORIES = 254  # A byte holds them, the blank and the unseen.
@@ -32,6 +32,17 @@ class Bounds(NamedTuple):
         low = f"above {self.least:g}" if self.above else f"of at least {self.least:g}"
         high = f" and at most {self.most:g}" if self.most < np.inf else ""
         raise CreditmlError(f"{name} is {value!r}, but it must be {kind} {low}{high}.")
+
+
+class Choices(NamedTuple):
+    """The words that a parameter may take."""
+
+    words: tuple[str | None, ...]
+
+    def check(self, name: str, value: Any) -> None:
+        if not isinstance(value, str | None) or value not in self.words:
+            hint = suggestion(str(value), filter(None, self.words))
+            raise CreditmlError(f"{name} is {value!r}, which is not a choice. {hint}")
 
 
 def as_matrix(features: Any) -> Floats:

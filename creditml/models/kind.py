@@ -15,6 +15,8 @@ class Size(NamedTuple):
 
     rows: int
     events: int  # The rarer class; for a continuous target, the rows.
+    columns: int
+    spread: float  # The target's standard deviation.
 
 
 @dataclass(frozen=True)
@@ -25,5 +27,9 @@ class Kind:
     settings: Callable[[Size, Parameters], Parameters] = lambda size, given: {}
     # The grid that is searched when the scenario sets no parameter.
     search: Callable[[Size], dict[str, list[Any]]] = lambda size: {}
+    # What is learned from the inner predictions, unless the scenario says.
+    calibration: Literal["none", "platt"] = "none"
+    # Its model file holds training rows.
+    keeps_rows: bool = False
     # It reads the one column that the scenario names, and not the features.
     reads_one_column: bool = False

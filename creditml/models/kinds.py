@@ -1,10 +1,16 @@
 """The model kinds that a scenario can name."""
 
-from creditml.models import boosting, column, logistic
+from creditml.models import boosting, column
 from creditml.models.kind import Kind
+from creditml.models.linear import binary, regression
 
 KINDS: dict[str, Kind] = {
-    "logistic": logistic.KIND,
+    "ols": regression.OLS,
+    "ridge": regression.RIDGE,
+    "lasso": regression.LASSO,
+    "elastic_net": regression.ELASTIC_NET,
+    "logistic": binary.LOGISTIC,
+    "probit": binary.PROBIT,
     "boosting": boosting.KIND,
     "column": column.KIND,
 }

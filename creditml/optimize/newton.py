@@ -6,31 +6,26 @@ separation, it falls only by a constant factor while the steps stay long.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from creditml.kernels.arrays import Flags, Floats
-from creditml.kernels.quadratic import descend_coordinates, factorise, solve_factored
+from creditml.optimize.derivatives import Derivatives, times
+from creditml.optimize.optimum import Optimum
 from creditml.optimize.penalty import Penalty
+from creditml.optimize.quadratic import Cholesky, sparse_minimum
 
 _ROUNDING_FLOOR = 1e-20  # A decrement that cannot be told from zero.
 _LONG_STEP = 0.05  # For parameters of order one.
 
 
-class Derivatives(NamedTuple):
-    value: float
-    gradient: Floats
-    hessian: Floats
-
-
-class Solution(NamedTuple):
-    estimate: Floats
-    converged: bool
-    trace: Floats  # The penalised objective at each iterate.
-    hessian: Floats  # Of the loss and the L2 penalty, at the last iterate.
+@dataclass(frozen=True)
+class Solution(Optimum):
     held: Flags  # Left at their start: as asked, or because earlier parameters alias them.
     runaway: Flags  # Still growing when the loss had stopped falling.
+    loss: float  # Without the penalty.
+    curvature: Cholesky | None  # Of the loss and the L2 penalty. None with an L1 penalty.
 
 
 def minimise(
@@ -48,27 +43,22 @@ def minimise(
     `anchor` is an L2 penalty on every parameter that, unlike `penalty`, does not hide aliasing.
     """
     point, here = start, objective(start)
-    sparse = bool(penalty.l1.any())
-    if not sparse:
-        held = _factorise(here.hessian + np.diag(2 * penalty.l2), held)[1]
+    if not penalty.sparse:
+        held = Cholesky.of(penalty.smoothed(here, point).hessian, held).held
     penalty = Penalty(penalty.l1, penalty.l2 + anchor)
     trace = [here.value + penalty.value(point)]
-    converged, previous, stuck = False, np.inf, held
+    converged, previous, curvature = False, np.inf, None
     while True:
-        gradient = here.gradient + 2 * penalty.l2 * point
-        hessian = here.hessian + np.diag(2 * penalty.l2)
-        if sparse:
-            goal = point.copy()
-            descend_coordinates(hessian, gradient, penalty.l1, held, goal)
-            step = goal - point
+        _, gradient, hessian = penalty.smoothed(here, point)
+        if penalty.sparse:
+            step = sparse_minimum(hessian, gradient, penalty.l1, held, point)[0] - point
         else:
-            factor, stuck = _factorise(hessian, held)
-            step = -gradient
-            solve_factored(factor, stuck, step)
-        decrement = float(np.einsum("i,ij,j", step, hessian, step))
+            curvature = Cholesky.of(hessian, held)
+            step = curvature.solve(-gradient)
+        decrement = float(np.sum(step * times(hessian, step)))
         quadratic = len(trace) > 1 and decrement < min(tolerance**2, previous / 100)
         if quadratic or decrement < _ROUNDING_FLOOR:
-            point, converged = point + step, True
+            point, here, converged = point + step, here.moved(step), True
             break
         moved = _halve_until_lower(objective, penalty, point, step, trace[-1])
         if moved is None:
@@ -77,24 +67,11 @@ def minimise(
         trace.append(here.value + penalty.value(point))
         if len(trace) > most_steps:
             break
-    long = np.abs(step) > np.maximum(_LONG_STEP, 1e-4 * np.abs(point))
-    runaway = (stuck & ~held) | (converged & long & (not sparse))
-    return Solution(point, converged, np.array(trace), hessian, held, runaway)
-
-
-def invert(hessian: Floats, held: Flags) -> Floats:
-    """The inverse over the parameters that are free, with zeros for the others."""
-    factor, held = _factorise(hessian, held)
-    inverse = np.eye(len(hessian))
-    for column in inverse:
-        solve_factored(factor, held, column)
-    return inverse
-
-
-def _factorise(hessian: Floats, held: Flags) -> tuple[Floats, Flags]:
-    factor, held = np.zeros_like(hessian), held.copy()
-    factorise(hessian, held, factor)
-    return factor, held
+    runaway = np.zeros_like(held)
+    if curvature:
+        long = np.abs(step) > np.maximum(_LONG_STEP, 1e-4 * np.abs(point))
+        runaway = (curvature.held & ~held) | (converged & long)
+    return Solution(point, converged, np.array(trace), held, runaway, here.value, curvature)
 
 
 def _halve_until_lower(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats
+from creditml.optimize.derivatives import Derivatives
 
 
 class Penalty(NamedTuple):
@@ -12,6 +13,18 @@ class Penalty(NamedTuple):
 
     l1: Floats
     l2: Floats
+
+    @property
+    def sparse(self) -> bool:
+        return bool(self.l1.any())
+
+    def smoothed(self, loss: Derivatives, point: Floats) -> Derivatives:
+        """The derivatives of a loss plus the L2 part."""
+        if not self.l2.any():
+            return loss
+        value = loss.value + float(np.sum(self.l2 * point**2))
+        hessian = loss.hessian + np.diag(2 * self.l2)
+        return Derivatives(value, loss.gradient + 2 * self.l2 * point, hessian)
 
     def value(self, point: Floats) -> float:
         return float(np.sum(self.l1 * np.abs(point) + self.l2 * point**2))

@@ -14,7 +14,7 @@ from creditml.scenario.sections import Section, UnknownKeyError
 
 SELECTED = "selected"
 # Estimator parameters that the engine sets.
-_RESERVED = {"categorical_features", "standard_errors", "calibrate", "validation_fraction"}
+_RESERVED = {"categorical_features", "standard_errors", "calibrate", "clip", "validation_fraction"}
 _MOST_CANDIDATES = 1000
 
 

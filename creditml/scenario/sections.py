@@ -86,6 +86,7 @@ class Data(Section):
     where: str | None = None
     categorical: Names = Field(default_factory=list)
     date_format: str | None = None
+    allow: Names = Field(default_factory=list)
 
 
 class Target(Section):

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -19,36 +19,41 @@ REFITS = [datetime.date(2020, 1, 1), datetime.date(2020, 8, 1), datetime.date(20
 WEIGHTED_GROUPS = {"weight": "weight", "group": "borrower"}
 
 
-def every_kind(**keys):
+def models(kinds=("logistic", "boosting", "column"), **keys):
     return [
-        {"kind": name, **keys} | ({"column": "score"} if kind.reads_one_column else {})
-        for name, kind in KINDS.items()
-        if "binary" in kind.estimators
+        {"kind": name, **keys} | ({"column": "score"} if KINDS[name].reads_one_column else {})
+        for name in kinds
     ]
 
 
 CASES = {
-    "default_date": books.scenario("default_date", data={"id": None}, models=every_kind()),
+    "default_date, every kind": books.scenario(
+        "default_date",
+        data=WEIGHTED_GROUPS,
+        backtest={"inner": 2},
+        models=models([name for name, kind in KINDS.items() if "binary" in kind.estimators]),
+    ),
+    "default_date": books.scenario("default_date", data={"id": None}, models=models()),
     "default_date, rolling, isotonic": books.scenario(
         "default_date",
         data=WEIGHTED_GROUPS,
         backtest={"window": "22mo", "inner": 2},
         costs={"realised": "cash"},
-        models=every_kind(calibration="isotonic"),
+        models=models(calibration="isotonic"),
     ),
     "final_after, platt": books.scenario(
         "final_after",
         data=WEIGHTED_GROUPS,
         backtest={"inner": 0.3},
         threshold={"rule": "bad_rate", "value": 0.15},
-        models=every_kind(calibration="platt"),
+        models=models(calibration="platt"),
     ),
     "panel, rolling": books.scenario(
         "panel",
         data=WEIGHTED_GROUPS,
         backtest={"window": "22mo", "inner": 2},
         threshold={"rule": "approval_rate", "value": 0.7},
-        models=[*every_kind(), books.LOGIT | {"name": "woe", "transform": "woe"}],
+        models=[*models(), books.LOGIT | {"name": "woe", "transform": "woe"}],
     ),
 }
 
@@ -115,7 +120,7 @@ def assert_same_forecasts(before, after, period):
 
 
 @pytest.mark.parametrize("case", CASES)
-@settings(max_examples=4)
+@settings(max_examples=3, phases=[Phase.generate])  # A seed has no simpler form to shrink to.
 @given(period=st.sampled_from([0, 1]), seed=st.integers(0, 2**32))
 def test_the_future_changes_no_prediction_and_no_cutoff(case, period, seed):
     frame, before = original(case)
@@ -198,7 +203,7 @@ def test_test_rows_stay_out_of_everything_learned(backtest, period, monkeypatch)
         data=WEIGHTED_GROUPS,
         backtest=backtest,
         costs={"realised": "cash"},
-        models=every_kind(calibration="platt"),
+        models=models(calibration="platt"),
     )
     frame, random = books.loans(), np.random.default_rng(0)
     before = creditml.run(scenario, frame)

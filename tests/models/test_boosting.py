@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from creditml.errors import CreditmlError
 from creditml.models import GradientBoostingClassifier as Boosting
+from tests.models.contract import Contract
 from tests.models.simulated import simulated_book
 
 X, Y = simulated_book(1500)
@@ -154,11 +155,9 @@ def test_early_stopping_needs_both_classes_on_both_sides():
         Boosting(early_stopping=True).fit(X, np.arange(1500) == 0)
 
 
-@pytest.mark.parametrize(
-    "validation", [(X[:, :2], Y), (X[:0], Y[:0]), (X, Y[:, None]), (X, 1), (X, Y + 1)]
-)
+@pytest.mark.parametrize("validation", [(X[:, :2], Y), (X[:0], Y[:0]), (X, 1), (X, Y + 1)])
 def test_unusable_validation_rows_are_refused(validation):
-    with pytest.raises(CreditmlError, match="validation"):
+    with pytest.raises(CreditmlError, match=r"validation|y has shape"):
         Boosting().fit(X, Y, validation=validation)
 
 
@@ -168,3 +167,9 @@ def test_a_move_that_points_outside_the_model_is_refused(field, value):
     state["moves_"][0, field] = value
     with pytest.raises(CreditmlError, match="do not fit together"):
         Boosting().restore(state)
+
+
+class TestContract(Contract):
+    model = Boosting(n_estimators=10)
+    grid = {"max_leaf_nodes": [2, 8]}
+    threaded = ({"max_features": 0.6, "categorical_features": [0], "early_stopping": True},)

@@ -5,6 +5,7 @@ from scipy.stats import rankdata
 
 from creditml.errors import CreditmlError
 from creditml.models.column import ColumnScore
+from tests.models.contract import Contract
 from tests.models.simulated import simulated_book
 
 X, Y = simulated_book(20_000)
@@ -45,3 +46,11 @@ def test_uncalibrated_values_pass_through():
 def test_uncalibrated_values_must_be_probabilities(value):
     with pytest.raises(CreditmlError, match=f"holds {value}"):
         ColumnScore(calibrate=False).fit(TRUE_PD, Y).forecast([[value]])
+
+
+class TestContract(Contract):
+    model = ColumnScore()
+    refused = {"one value of 1e300": "overflows", "one infinity": "infinity"}
+    # It is no public estimator, and reads only its first column.
+    test_scikit_learns_checks = test_it_works_in_a_pipeline_under_a_grid_search = None
+    test_the_thread_count_changes_no_bit = None

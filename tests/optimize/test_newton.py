@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from creditml.optimize.newton import Derivatives, invert, minimise
+from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.newton import minimise
 from creditml.optimize.penalty import Penalty
 
 
@@ -52,7 +53,7 @@ def test_held_and_aliased_parameters_stay_at_their_start(problem):
     assert np.flatnonzero(solution.held).tolist() == [1, 4]
     assert not solution.estimate[[1, 4]].any()
     np.testing.assert_allclose(solution.estimate[free], np.linalg.lstsq(matrix[:, free], target)[0])
-    inverse = invert(solution.hessian, solution.held)
+    inverse = solution.curvature.root_of_inverse @ solution.curvature.root_of_inverse.T
     expected = np.linalg.inv(matrix[:, free].T @ matrix[:, free])
     np.testing.assert_allclose(inverse[np.ix_(free, free)], expected)
     assert not inverse[[1, 4]].any()

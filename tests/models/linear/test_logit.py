@@ -139,7 +139,9 @@ def test_aliased_columns_are_named_and_change_nothing():
     assert model.aliased_ == ["x4", "x5"] and not model.coef_[0, 4:].any()
     table = model.explain([Label(name) for name in "abcdef"])["coefficients"]
     assert table["term"] == ["intercept", *"abcdef"]
-    np.testing.assert_array_equal(np.isnan(table["standard_error"]), table["aliased"])
+    np.testing.assert_array_equal(
+        np.isnan(table["standard_error"]), np.array(table["note"]) == "aliased"
+    )
 
 
 @pytest.mark.parametrize("amount", [1e-6, 1, 5000])

@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from creditml.kernels.arrays import frozen
 from creditml.kernels.losses import LogLoss
-from creditml.models.design import Design
+from creditml.models.linear.design import Design
 from tests.models.simulated import simulated_book, with_codes
 
 
@@ -17,7 +17,7 @@ def test_derivatives_agree_with_dense_algebra(rows, numeric, counts):
     values, target = simulated_book(rows, numeric)
     features, weight = with_codes(values, *counts), random.random(rows)
     levels = np.array([*counts, *[0] * numeric])
-    design = Design.standardised(frozen(features), frozen(target), frozen(weight), levels)
+    design = Design.standardised(frozen(features), frozen(target), frozen(weight), levels, True)
     dummies = [np.eye(count)[features[:, place].astype(int)] for place, count in enumerate(counts)]
     scaled = (values - design.layout.center) * design.layout.scale
     dense = np.column_stack([np.ones(rows), scaled, *dummies])

@@ -13,12 +13,12 @@ import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.boosting import fit_xgboost
 from benchmarks.loan_book import FEATURES, TREES, python, write_book
+from benchmarks.suites.boosting import fit_xgboost
 from benchmarks.timing import OURS, Contest, auc_of
 from creditml.loans.simulation import AS_OF, simulate_loans
 
-SCRIPTS = Path(__file__).parent / "scripts"
+SCRIPTS = Path(__file__).parents[1] / "scripts"
 
 
 def contests(scale):

@@ -1,0 +1,315 @@
+"""What every linear estimator shares: its parameters, its fit, and its table of coefficients."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import compress, groupby
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from creditml.errors import CreditmlError, FitWarning, listing
+from creditml.kernels.arrays import Flags, Floats
+from creditml.models.base import Estimator, Label
+from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
+from creditml.models.linear import solvers
+from creditml.models.linear.covariance import Covariance, standard_errors
+from creditml.models.linear.descent import Settings, descend_by_rows
+from creditml.models.linear.design import Design, column_order, linear_scores, owners, plain_layout
+from creditml.models.linear.problem import Problem
+from creditml.models.linear.stepwise import Move, select_columns
+from creditml.models.linear.stream import survey
+from creditml.models.summary import Summary, coefficient_tests, information_criteria
+from creditml.optimize.descent import Decay
+from creditml.optimize.newton import Solution
+
+
+class Term(IntEnum):
+    """What became of a coefficient."""
+
+    ESTIMATED = 0
+    REFERENCE = 1
+    ALIASED = 2
+    SEPARATED = 3
+    DROPPED = 4
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LinearModel(Estimator):
+    """Minimises `weighted mean loss + l1 * sum(|b|) + l2 * sum(b^2)`, with the intercept free.
+
+    A column in `categorical_features` holds codes 0, 1, ..., and gets a coefficient for each, with
+    code 0 as the reference when there is no penalty.
+
+    `solver` is "auto" (Newton's method, or for least squares the Gram matrix or QR); "gd", "sgd" or
+    "minibatch" (gradient descent on all rows, one row or `batch_size` rows a step); "hill_climb"
+    or "genetic". Descent runs on standardised columns, and a setting left at None suits the data.
+
+    `stepwise` ("forward" or "backward") first selects columns by `criterion` ("aic" or "bic").
+
+    `covariance` is "classical", "robust", "newey_west" (over `lags` rows, which must be in order of
+    time) or "auto": classical, unless weights are unequal or `fit` is given groups. Weights are
+    inverse sampling probabilities, so their sum is never taken for the sample size.
+
+    Fitted attributes:
+        coef_, intercept_, terms_: The estimates, and the names of the intercept and coefficients.
+        standard_errors_: One for each term, NaN for a term that was not estimated. None with an L1
+            penalty, which has no honest ones. With L2 they describe the shrunken estimate.
+        aliased_: Terms that earlier ones explain. Their coefficients are 0.
+        separated_: Terms that split the classes perfectly, whose estimates have no limit.
+        statistics_: The figures that `summary` prints, such as the log-likelihood, AIC and BIC.
+        selected_, steps_: The columns kept, and each stepwise move as (column, criterion).
+        converged_, n_iter_, trace_: How the solver went, and the objective at each step or epoch.
+    """
+
+    fit_intercept: bool = True
+    categorical_features: Sequence[int] | None = None
+    solver: str = "auto"
+    tol: float | None = None
+    max_iter: int | None = None
+    learning_rate: float | None = None
+    momentum: float = 0.0
+    decay: Decay | None = None
+    decay_rate: float = 0.1
+    batch_size: int = 64
+    random_state: int | None = 0
+    stepwise: str | None = None
+    criterion: str = "aic"
+    standard_errors: bool = True
+    covariance: str = "auto"
+    lags: int | None = None
+
+    l1, l2 = 0.0, 0.0  # Parameters in the subclasses that have them.
+    title: ClassVar[str]
+    bounds: ClassVar[Mapping[str, Bounds | Choices]] = {
+        "l1": Bounds(0),
+        "l2": Bounds(0),
+        "solver": Choices(solvers.NAMES),
+        "tol": Bounds(0, above=True, optional=True),
+        "max_iter": Bounds(1, whole=True, optional=True),
+        "learning_rate": Bounds(0, above=True, optional=True),
+        "momentum": Bounds(0, 0.9999),
+        "decay": Choices((None, "none", "exponential", "inverse")),
+        "decay_rate": Bounds(0),
+        "batch_size": Bounds(1, whole=True),
+        "random_state": Bounds(0, whole=True, optional=True),
+        "stepwise": Choices((None, "forward", "backward")),
+        "criterion": Choices(("aic", "bic")),
+        "covariance": Choices(("auto", "classical", "robust", "newey_west")),
+        "lags": Bounds(0, whole=True, optional=True),
+    }
+    stored: ClassVar[tuple[str, ...]] = (
+        "coef_", "intercept_", "levels_", "standard_errors_", "freedom_", "fates_", "converged_",
+        "trace_",
+    )  # fmt: skip
+    takes_groups = True
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.stepwise and (self.l1 or self.l2):
+            raise CreditmlError("stepwise counts parameters, so it needs l1 = 0 and l2 = 0.")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit. With `groups`, such as borrowers, standard errors allow for ties within each."""
+        return self.fit_problem(self.problem(X, y, sample_weight), groups)
+
+    @classmethod
+    def fit_together(cls, estimators: Sequence[Self], X: Any, y: Any, sample_weight: Any) -> None:
+        """Fits that differ only in their penalties share a problem, each starting from the last."""
+        for _, alike in groupby(estimators, lambda one: one.get_params() | {"l1": 0, "l2": 0}):
+            first, *others = alike
+            first.fit_problem(problem := first.problem(X, y, sample_weight))
+            for estimator in others:
+                estimator.check_parameters()
+                vars(estimator).update(vars(first) | estimator.get_params())
+                estimator.fit_problem(problem, warm=True)
+
+    def fit_batches(self, batches: Callable[[], Iterable[tuple[Any, ...]]]) -> Self:
+        """Fit by mini-batch descent on more rows than memory holds.
+
+        Each call of `batches()` yields all the data afresh, as (X, y) or (X, y, weights). Rows are
+        shuffled only within a batch, so the data must not be sorted by its target. There are no
+        standard errors.
+        """
+        if self.solver not in ("sgd", "minibatch") or self.stepwise:
+            raise CreditmlError('fit_batches needs solver = "sgd" or "minibatch", and no stepwise.')
+        sample, rows = survey(batches(), self.categorical_features)
+        problem = self.problem(*sample)
+        design = problem.design
+
+        def designs() -> Iterable[Design]:
+            return (
+                design.on_rows(*self._more_rows(*batch)) for batch in batches() if len(batch[0])
+            )
+
+        held, penalty = self.held(design), design.penalty(self.l1, self.l2)
+        found = descend_by_rows(problem, penalty, held, self._settings(), (designs, rows))
+        solution = Solution(
+            **vars(found), held=held, runaway=held & False, loss=np.nan, curvature=None
+        )
+        self._adopt(design, solution, held, held)
+        self.statistics_: dict[str, Any] = {"rows": rows}
+        return self
+
+    def problem(self, X: Any, y: Any, sample_weight: Any = None) -> Problem:
+        """Check the data and learn its shape: the first half of `fit`."""
+        features = self._training_matrix(X)
+        target, weight = self._outcomes(y, sample_weight, len(features))
+        self.levels_ = count_levels(features, self.categorical_features, blanks=False)
+        design = Design.standardised(features, target, weight, self.levels_, self.fit_intercept)
+        return self._problem(design if self.solver == "auto" else design.with_unit_variance())
+
+    def held(self, design: Design) -> Flags:
+        """The parameters that stay at zero: reference levels, and an unwanted intercept."""
+        held, references = np.zeros(design.size, bool), design.layout.first_level[:-1]
+        held[references[not self.fit_intercept :]] = self.l1 == self.l2 == 0
+        held[0] = not self.fit_intercept
+        return held
+
+    def fit_problem(self, problem: Problem, groups: Any = None, warm: bool = False) -> Self:
+        """The second half of `fit`. With `warm`, it starts from the problem's last solution."""
+        design, covariance = problem.design, self._covariance(problem, groups)
+        references = held = self.held(design)
+        self.selected_ = np.ones(self.n_features_in_, bool)
+        self.steps_: list[Move] = []
+        if self.stepwise:
+            columns, forward = owners(self.levels_), self.stepwise == "forward"
+            self.selected_, self.steps_ = select_columns(
+                problem, columns, held, forward, self.criterion
+            )
+            held = held | ~np.append(self.selected_, True)[columns]
+        penalty = design.penalty(self.l1, self.l2)
+        warm = warm and bool(self.l1 or self.l2)
+        solution = solvers.solve(self.solver, problem, penalty, held, self._settings(), warm)
+        self._adopt(design, solution, references, held)
+        if self.standard_errors and solution.curvature:
+            errors, self.freedom_ = standard_errors(problem, penalty, solution, covariance)
+            self.standard_errors_: Floats | None = errors[column_order(self.levels_)]
+        estimated = int(np.count_nonzero(solution.estimate if self.l1 else ~solution.held))
+        self.statistics_ = {
+            "rows": problem.rows,
+            "parameters": estimated,
+            **self._fit_statistics(problem, solution.loss, estimated),
+            **information_criteria(problem.log_likelihood(solution.loss), estimated, problem.rows),
+            "covariance": None if self.standard_errors_ is None else covariance.form,
+        }
+        return self
+
+    def summary(self) -> Summary:
+        """The statistics of the fit, and each coefficient with its test and 95% limits."""
+        self._require_fit()
+        labels = self._labels()
+        table = self._coefficients(labels)
+        notes = self.concerns(labels)
+        if self.stepwise:
+            notes.append("The tests ignore that the same rows selected the columns.")
+        facts = {"l1": self.l1, "l2": self.l2} if self.l1 or self.l2 else {}
+        return Summary(self.title, facts | getattr(self, "statistics_", {}), table, notes)
+
+    def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
+        trace = {"step": np.arange(len(self.trace_)), "series": "objective", "value": self.trace_}
+        tables = {"coefficients": self._coefficients(labels)}
+        return tables if self.solver == "auto" else tables | {"traces": trace}
+
+    def concerns(self, labels: list[Label]) -> list[str]:
+        if separated := self._terms_that_are(Term.SEPARATED, labels):
+            return [
+                f"The classes are perfectly separated by {listing(separated, 5)}, so the estimates "
+                "have no limit and some probabilities are 0 or 1. Set l2 above 0, or drop the "
+                "columns."
+            ]
+        if not self.converged_:
+            steps = len(self.trace_) - 1
+            return [f"The fit stopped short of tol after {steps:,} steps. Raise max_iter or l2."]
+        return []
+
+    def _problem(self, design: Design) -> Problem:
+        raise NotImplementedError
+
+    def _fit_statistics(self, problem: Problem, loss: float, parameters: int) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _set_estimate(self, estimate: Floats) -> None:
+        self.intercept_: Any = estimate[0]
+        self.coef_: Floats = estimate[1:]
+
+    def _scores(self, X: Any) -> Floats:
+        features = self._scoring_matrix(X)
+        parameters = np.empty(self.coef_.size + 1)
+        parameters[column_order(self.levels_)] = np.append(self.intercept_, self.coef_)
+        return linear_scores(features, plain_layout(self.levels_), parameters)
+
+    def _settings(self) -> Settings:
+        batch_size = {"sgd": 1, "minibatch": self.batch_size}.get(self.solver)
+        return Settings(
+            batch_size, self.learning_rate, self.momentum, self.decay, self.decay_rate, self.tol,
+            self.max_iter, self.random_state,
+        )  # fmt: skip
+
+    def _covariance(self, problem: Problem, groups: Any) -> Covariance:
+        weight = problem.design.weight
+        if groups is not None and np.shape(groups) != weight.shape:
+            raise CreditmlError(
+                f"groups has shape {np.shape(groups)}, but X has {len(weight)} rows."
+            )
+        if self.covariance == "newey_west":
+            usual = int(4 * (len(weight) / 100) ** (2 / 9))
+            return Covariance("newey_west", lags=usual if self.lags is None else self.lags)
+        if self.covariance == "classical" or not self.standard_errors:
+            return Covariance("classical")
+        if groups is not None:
+            return Covariance("grouped", np.unique(groups, return_inverse=True)[1])
+        equal = self.covariance == "auto" and weight.min() == weight.max()
+        return Covariance("classical" if equal else "robust")
+
+    def _adopt(self, design: Design, solution: Solution, references: Flags, held: Flags) -> None:
+        order, labels = column_order(self.levels_), self._labels()
+        self._set_estimate(design.as_given(solution.estimate)[order])
+        self.standard_errors_ = self.freedom_ = None
+        self.fates_ = np.select(
+            [references, held, solution.held, solution.runaway],
+            [Term.REFERENCE, Term.DROPPED, Term.ALIASED, Term.SEPARATED],
+        )[order]
+        with np.errstate(over="ignore"):
+            self.trace_ = solution.trace * design.target_unit * design.target_unit
+        self.converged_, self.n_iter_ = solution.converged, len(solution.trace)
+        self.terms_ = self._name_terms(labels)
+        self.aliased_ = self._terms_that_are(Term.ALIASED, labels)
+        self.separated_ = self._terms_that_are(Term.SEPARATED, labels)
+        for concern in self.concerns(labels):
+            warnings.warn(concern, FitWarning, stacklevel=4)
+
+    def _coefficients(self, labels: list[Label]) -> dict[str, Any]:
+        estimate = np.append(self.intercept_, self.coef_)
+        errors = estimate * np.nan if self.standard_errors_ is None else self.standard_errors_
+        notes = [Term(fate).name.lower() if fate else "" for fate in self.fates_]
+        return coefficient_tests(self._name_terms(labels), estimate, errors, self.freedom_) | {
+            "note": notes
+        }
+
+    def _labels(self) -> list[Label]:
+        return [
+            Label(name, [str(code) for code in range(levels)])
+            for name, levels in zip(self._column_names(), self.levels_, strict=True)
+        ]
+
+    def _name_terms(self, labels: list[Label]) -> list[str]:
+        terms = ["intercept"]
+        for label, count in zip(labels, self.levels_, strict=True):
+            terms += [f"{label.name} = {level}" for level in label.levels[:count]] or [label.name]
+        return terms
+
+    def _terms_that_are(self, fate: Term, labels: list[Label]) -> list[str]:
+        chosen = self.fates_ == fate
+        return list(compress(self._name_terms(labels), chosen)) if chosen.any() else []
+
+    def _is_sound(self) -> bool:
+        levels = self.levels_
+        return (
+            levels.dtype == np.int64
+            and levels.shape == (self.n_features_in_,)
+            and bool(np.all((levels >= 0) & (levels <= MOST_CATEGORIES)))
+            and self.coef_.size == np.maximum(levels, 1).sum()
+            and np.size(self.intercept_) == 1
+        )

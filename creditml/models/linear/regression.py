@@ -1,0 +1,137 @@
+"""Ordinary least squares, ridge, the LASSO and the elastic net."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats
+from creditml.kernels.losses import SquaredLoss
+from creditml.kernels.threads import spans
+from creditml.models.base import Regressor
+from creditml.models.kind import Kind, Size
+from creditml.models.linear.base import LinearModel
+from creditml.models.linear.design import Design
+from creditml.models.linear.problem import Effort, Problem
+from creditml.models.linear.squares import Squares
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _LeastSquares(LinearModel, Regressor):
+    clip: bool = False  # Keep forecasts to 0..1, as a linear probability model must.
+
+    def forecast(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        return np.clip(scores, 0, 1) if self.clip else scores
+
+    def residuals(self, X: Any, y: Any) -> Floats:
+        """The target less the fitted line."""
+        scores = self._scores(X)
+        return self._more_rows(X, y).target - scores
+
+    def leave_one_out(self, X: Any, y: Any, sample_weight: Any = None) -> Floats | None:
+        """Each row's forecast from a fit on all the others, in closed form from one fit.
+
+        None where there is no closed form: with an L1 penalty or stepwise selection, with L2 and
+        unequal weights, or when a row alone sets a coefficient.
+        """
+        model = self.with_params(solver="auto")
+        problem = model.problem(X, y, sample_weight)
+        design, rows = problem.design, len(problem.design.target)
+        if self.l1 or self.stepwise or (self.l2 and np.ptp(design.weight) > 0):
+            return None
+        # The loss is a mean, so a penalty weighs a little less against the sum of fewer rows.
+        penalty = design.penalty(0, self.l2 * (rows - 1) / rows)
+        solution = problem.solve(penalty, model.held(design), Effort())
+        assert solution.curvature
+        leverage = 2 * design.weight / design.weight.sum()
+        for span in spans(rows, 4096):
+            reach = design.terms(slice(*span)) @ solution.curvature.root_of_inverse
+            leverage[slice(*span)] *= np.einsum("ij,ij->i", reach, reach)
+        if leverage.max() > 1 - 1e-8:
+            return None
+        errors = design.row_losses(problem.loss, solution.estimate)[1] / 2 / (1 - leverage)
+        forecasts = (design.target + errors) * design.target_unit + design.target_center
+        return np.clip(forecasts, 0, 1) if self.clip else forecasts
+
+    def _problem(self, design: Design) -> Problem:
+        return Squares(design.with_unit_target(), SquaredLoss())
+
+    def _fit_statistics(self, problem: Problem, loss: float, parameters: int) -> dict[str, Any]:
+        design, rows, null = problem.design, problem.rows, problem.null[1]
+        freedom = rows - parameters
+        loss, unit, total = float(loss), design.target_unit, float(design.weight.sum())
+        unexplained = loss / null if null else 0.0
+        statistics = {
+            "R2": 1 - unexplained,
+            "RSS": loss * total * unit * unit,
+            "MSE": loss * unit * unit,
+        }
+        if freedom > 0:
+            statistics["adjusted_R2"] = 1 - unexplained * (rows - self.fit_intercept) / freedom
+            statistics["residual_deviation"] = math.sqrt(loss * total / freedom) * unit
+        return statistics
+
+
+class LinearRegression(_LeastSquares):
+    """Minimises the weighted mean squared error. `LinearModel` explains the parameters."""
+
+    title = "Ordinary least squares"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Ridge(_LeastSquares):
+    """Minimises `mean squared error + l2 * sum(b^2)`. `LinearModel` explains the parameters."""
+
+    l2: float = 0.01
+    title = "Ridge"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Lasso(_LeastSquares):
+    """Minimises `mean squared error + l1 * sum(|b|)`. `LinearModel` explains the parameters."""
+
+    l1: float = 0.01
+    title = "LASSO"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ElasticNet(_LeastSquares):
+    """Minimises `mean squared error + l1 * sum(|b|) + l2 * sum(b^2)`. See `LinearModel`."""
+
+    l1: float = 0.01
+    l2: float = 0.01
+    title = "Elastic net"
+
+
+def _l1_grid(size: Size, steps: tuple[float, ...]) -> list[float]:
+    """In standard errors of a standardised column's gradient, which is what `l1` must outweigh."""
+    return [float(f"{2 * step * size.spread / math.sqrt(size.rows):.2g}") for step in steps]
+
+
+def _l2_grid(size: Size, steps: tuple[float, ...]) -> list[float]:
+    """A penalty of k / rows counts as k rows that show no effect."""
+    return [float(f"{step / size.rows:.2g}") for step in steps]
+
+
+def _kind(estimator: type[_LeastSquares], **traits: Any) -> Kind:
+    return Kind({"binary": estimator, "continuous": estimator}, **traits)
+
+
+OLS = _kind(LinearRegression)
+RIDGE = _kind(
+    Ridge,
+    transform="standard",
+    search=lambda size: {"l2": _l2_grid(size, (1e5, 1e4, 3e3, 1e3, 300, 100, 10, 1))},
+)
+LASSO = _kind(
+    Lasso,
+    transform="standard",
+    search=lambda size: {"l1": _l1_grid(size, (4, 2.8, 2, 1.4, 1, 0.5, 0.25, 0.1, 0.01))},
+)
+ELASTIC_NET = _kind(
+    ElasticNet,
+    transform="standard",
+    search=lambda size: {"l2": _l2_grid(size, (1e3, 30)), "l1": _l1_grid(size, (3, 1.5, 0.5, 0.1))},
+)
