@@ -1,0 +1,160 @@
+"""Exact nearest neighbours: float32 tiles rule rows out, and float64 ranks the rest.
+
+Each query has a radius, which only shrinks, and a list of the rows that may lie within it. For such
+a row, |query| + |row| is at most reach = 2 |query| + radius, and float32 moves its distance by less
+than (columns + 4) * eps * reach. So a row whose tile distance exceeds the radius by more is truly
+outside. Euclidean distances are squared throughout, and so is their reach.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints, int64
+from creditml.kernels.distances import HEIGHT, LARGEST, PANELS, PRODUCT, WIDTH, Singles, fill_tile
+from creditml.kernels.intrinsics import prefetch
+from creditml.kernels.jit import kernel
+from creditml.kernels.lanes import LANES, at_most, every, first_lane, load
+
+_EPSILON = 2.0**-23  # Twice float32's rounding error.
+_UNDERFLOW = 1e-30  # More than the terms that vanish in float32.
+
+
+class Stock(NamedTuple):
+    """The rows that are searched."""
+
+    form: int  # PRODUCT, of lifted rows, for Euclidean distances. ABSOLUTE for Manhattan.
+    rows: Floats
+    panels: Singles  # Centred and shuffled.
+    order: Ints  # The row in each lane of the panels.
+    tallies: Floats  # Rows x any: what is summed over rows that tie for the last place and miss it.
+
+
+class Search(NamedTuple):
+    """The queries, and the state of each."""
+
+    wanted: int
+    queries: Floats
+    narrow: Singles  # Centred as the panels are.
+    lengths: Floats  # Of the centred queries.
+    radius: Floats
+    held: Ints  # How many rows are listed,
+    measured: Ints  # and how many of those have their distance.
+    found: Ints  # Queries x room.
+    distances: Floats  # Queries x room.
+    left_out: Floats  # Queries x tallies.
+    scratch: Floats  # Room.
+
+
+@kernel(reorder=True)
+def _distance(form: int, left: Floats, right: Floats) -> float:
+    total = 0.0
+    if form == PRODUCT:
+        for column in range(len(left)):
+            total += (left[column] - right[column]) * (left[column] - right[column])
+    else:
+        for column in range(len(left)):
+            total += abs(left[column] - right[column])
+    return total
+
+
+@kernel()
+def _smallest(values: Floats, count: int, rank: int) -> float:
+    """The rank-th smallest, from 1, of the first `count` values, which it overwrites."""
+    while True:
+        pivot, below, above = values[count // 2], 0, 0
+        for place in range(count):
+            below += values[place] < pivot
+            above += values[place] > pivot
+        if below < rank <= count - above:
+            return pivot
+        side = 1.0 if rank <= below else -1.0
+        rank -= 0 if rank <= below else count - above
+        kept = np.uint64(0)
+        for place in range(count):  # No branch, since none could be predicted.
+            value = values[kept] = values[place]
+            kept += np.uint64(side * value < side * pivot)
+        count = int64(kept)
+
+
+@kernel()
+def _shrink(stock: Stock, search: Search, query: int, rank: int) -> None:
+    """Draw the radius in to the rank-th listed row, and keep at most the wanted rows within it."""
+    found, distances, scratch = search.found[query], search.distances[query], search.scratch
+    held, columns, left_out = search.held[query], stock.rows.shape[1], search.left_out[query]
+    for place in range(search.measured[query], held):
+        ahead = found[min(place + 6, held - 1)] * columns
+        for offset in range(0, columns + 7, 8):
+            prefetch(stock.rows, ahead + offset)
+        distances[place] = _distance(stock.form, search.queries[query], stock.rows[found[place]])
+    radius = search.radius[query]
+    if held >= rank:
+        for place in range(held):
+            scratch[place] = distances[place]
+        radius = min(radius, _smallest(scratch, held, rank))
+    if radius < search.radius[query]:
+        search.radius[query] = radius
+        for tally in range(len(left_out)):
+            left_out[tally] = 0.0
+
+    inside = tied = int64(0)
+    for place in range(held):
+        inside += distances[place] < radius
+        if distances[place] == radius:
+            scratch[tied] = found[place]
+            tied += 1
+    last_tied = np.inf  # Among rows at the radius, the earliest stay.
+    if inside + tied > search.wanted:
+        last_tied = _smallest(scratch, tied, search.wanted - inside)
+    kept = 0
+    for place in range(held):
+        row, distance = found[place], distances[place]
+        if distance == radius and row > last_tied:
+            for tally in range(len(left_out)):
+                left_out[tally] += stock.tallies[row, tally]
+        else:
+            found[kept], distances[kept] = row, distance
+            kept += distance <= radius
+    search.held[query] = search.measured[query] = kept
+
+
+@kernel(inline=True)
+def _tile_radius(stock: Stock, search: Search, query: int) -> float:
+    """The radius, widened by all that float32 could add to a distance."""
+    squared, radius = stock.form == PRODUCT, search.radius[query]
+    reach = 2 * search.lengths[query] + (np.sqrt(radius) if squared else radius)
+    if reach >= LARGEST:  # The tile may hold capped values.
+        return np.inf
+    error = _EPSILON * (stock.rows.shape[1] + 4) * (reach * reach if squared else reach)
+    return radius + error + _UNDERFLOW
+
+
+@kernel()
+def search_panels(stock: Stock, search: Search, stages: Ints, tile: Singles) -> None:
+    """Run `search`. A stage is the panel at which it ends, and the rank that then sets the radius.
+
+    A query that ends with fewer rows than it wants had its radius drawn in too far.
+    """
+    room, queries, start = len(search.scratch), len(search.queries), int64(0)
+    for stage in range(len(stages)):
+        while start < stages[stage, 0]:
+            panels = stock.panels[start : min(start + PANELS, stages[stage, 0])]
+            for query in range(queries):
+                line = query % HEIGHT
+                if line == 0:
+                    fill_tile(stock.form, search.narrow, query, panels, tile)
+                limit, held = every(_tile_radius(stock, search, query)), search.held[query]
+                for panel in range(len(panels)):
+                    mask = at_most(load(tile, line * WIDTH + panel * LANES), limit)
+                    while mask:
+                        lane = (start + panel) * LANES + first_lane(mask)
+                        mask &= mask - 1
+                        if lane < len(stock.order):
+                            search.found[query, held] = stock.order[lane]
+                            held += 1
+                search.held[query] = held
+                if held + WIDTH > room:
+                    _shrink(stock, search, query, search.wanted)
+            start += len(panels)
+        for query in range(queries):
+            _shrink(stock, search, query, stages[stage, 1])
