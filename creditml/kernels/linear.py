@@ -16,7 +16,7 @@ from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
 
 BLOCK = 256  # Rows at a time: every step after the first finds them in the cache.
-TILE = 4
+SPARE = 6  # Rows and columns that the last tiles of a Hessian may spill into.
 _LINE = 8  # Floats in a cache line.
 
 
@@ -33,7 +33,7 @@ class Layout(NamedTuple):
 class Block(NamedTuple):
     """Room for BLOCK rows, by column."""
 
-    dense: Floats  # Ones, the numeric columns, then zeros up to a multiple of TILE.
+    dense: Floats  # Ones, the numeric columns, then SPARE rows of zeros.
     levels: Ints  # The parameter that each row's category selects.
     score: Floats
     value: Floats
@@ -41,8 +41,18 @@ class Block(NamedTuple):
     root_curvature: Floats
 
 
+class Sweep(NamedTuple):
+    """The blocks of rows that a pass visits."""
+
+    start: int
+    stop: int
+    every: int  # One block in this many.
+    hessian_every: int  # One of those in this many adds to the Hessian. 0 for none.
+
+
 def new_block(layout: Layout) -> Block:
-    dense = np.zeros((math.ceil((len(layout.numeric) + 1) / TILE) * TILE, BLOCK))
+    # One more cache line in each column keeps a row's cells from competing for one cache set.
+    dense = np.zeros((len(layout.numeric) + 1 + SPARE, BLOCK + _LINE))
     levels = np.empty((len(layout.categorical), BLOCK), np.int64)
     return Block(dense, levels, *np.empty((4, BLOCK)))
 
@@ -53,30 +63,32 @@ def add_derivatives(
     features: Floats,
     target: Floats,
     weight: Floats,
-    span: tuple[int, int],
+    sweep: Sweep,
     layout: Layout,
     coefficients: Floats,
     block: Block,
     gradient: Floats,
     hessian: Floats,
-) -> float:
-    """Add the rows' weighted gradient and lower Hessian in place, and return their weighted loss.
+) -> tuple[float, float, float]:
+    """Add the rows' weighted gradient and lower Hessian in place.
 
-    `hessian` has TILE spare rows and columns. An empty one is not worked out.
+    Return their weighted loss, their weight, and the weight of those in the Hessian.
     """
-    total = 0.0
-    width = len(layout.numeric) + 1
-    for start in range(span[0], span[1], BLOCK):
-        rows = min(BLOCK, span[1] - start)
+    total = mass = hessian_mass = 0.0
+    width, stride = len(layout.numeric) + 1, BLOCK * sweep.every
+    for start in range(sweep.start, sweep.stop, stride):
+        rows = min(BLOCK, sweep.stop - start)
         _load(features, start, rows, layout, block)
         _score(block, rows, width, coefficients)
         _differentiate(loss, target[start:], weight[start:], rows, block)
-        total += dot(block.value, weight[start:], rows)
-        _add_gradient(block, rows, width, gradient)
-        if len(hessian):
-            _add_gram(block, rows, width, hessian, features, start + BLOCK)
+        block_mass = dot(block.dense[0], weight[start:], rows)
+        total, mass = total + dot(block.value, weight[start:], rows), mass + block_mass
+        _add_gradient(block, rows, width, gradient, features, start + stride)
+        if sweep.hessian_every and start // stride % sweep.hessian_every == 0:
+            _add_gram(block, rows, width, hessian)
             _add_level_products(block, rows, width, hessian)
-    return total
+            hessian_mass += block_mass
+    return total, mass, hessian_mass
 
 
 @kernel()
@@ -121,46 +133,17 @@ def _differentiate(loss: Loss, target: Floats, weight: Floats, rows: int, block:
 
 
 @kernel()
-def _add_gradient(block: Block, rows: int, width: int, gradient: Floats) -> None:
+def _add_gradient(
+    block: Block, rows: int, width: int, gradient: Floats, features: Floats, coming: int
+) -> None:
+    """Memory is idle meanwhile, so each column fetches a share of the block at row `coming`."""
+    lines = features.shape[1] * BLOCK // _LINE
     for place in range(width):
+        _fetch(features, coming, lines * place // width, lines * (place + 1) // width)
         gradient[place] += dot(block.dense[place], block.slope, rows)
     for place in range(len(block.levels)):
         for row in range(rows):
             gradient[np.uint64(block.levels[place, row])] += block.slope[row]
-
-
-@kernel(reorder=True)
-def _add_gram(
-    block: Block, rows: int, width: int, gram: Floats, features: Floats, coming: int
-) -> None:
-    """Scale `block.dense` by the root curvature, and add the lower triangle of dense x dense'.
-
-    The sums of a 4 x 4 tile stay in registers. Memory is idle meanwhile, so each tile also fetches
-    a share of the block at row `coming`.
-    """
-    dense = block.dense
-    for place in range(width):
-        for row in range(rows):
-            dense[place, row] *= block.root_curvature[row]
-    sides = len(dense) // TILE
-    lines = features.shape[1] * BLOCK // _LINE
-    share, fetched = lines // (sides * (sides + 1) // 2) + 1, 0
-    for i in range(0, len(dense), TILE):
-        for j in range(0, i + 1, TILE):
-            _fetch(features, coming, fetched, min(fetched + share, lines))
-            fetched += share
-            first = second = third = fourth = (0.0, 0.0, 0.0, 0.0)
-            for row in range(rows):
-                across = (dense[j, row], dense[j + 1, row], dense[j + 2, row], dense[j + 3, row])
-                first = _add_multiple(first, dense[i, row], across)
-                second = _add_multiple(second, dense[i + 1, row], across)
-                third = _add_multiple(third, dense[i + 2, row], across)
-                fourth = _add_multiple(fourth, dense[i + 3, row], across)
-            for offset in range(TILE):
-                gram[i, j + offset] += first[offset]
-                gram[i + 1, j + offset] += second[offset]
-                gram[i + 2, j + offset] += third[offset]
-                gram[i + 3, j + offset] += fourth[offset]
 
 
 @kernel(inline=True)
@@ -174,17 +157,38 @@ def _fetch(features: Floats, start: int, first_line: int, last_line: int) -> Non
             prefetch(features, column * len(features) + start + row)
 
 
-_Four = tuple[float, float, float, float]
+@kernel(reorder=True)
+def _add_gram(block: Block, rows: int, width: int, gram: Floats) -> None:
+    """Scale `block.dense` by the root curvature, and add the lower triangle of dense x dense'.
+
+    The twelve sums of a 4 x 3 tile and their operands just fit in sixteen vector registers.
+    """
+    dense = block.dense
+    for place in range(width):
+        for row in range(rows):
+            dense[place, row] *= block.root_curvature[row]
+    for i in range(0, width, 4):
+        for j in range(0, min(i + 4, width), 3):
+            first = second = third = fourth = (0.0, 0.0, 0.0)
+            for row in range(rows):
+                across = (dense[j, row], dense[j + 1, row], dense[j + 2, row])
+                first = _add_multiple(first, dense[i, row], across)
+                second = _add_multiple(second, dense[i + 1, row], across)
+                third = _add_multiple(third, dense[i + 2, row], across)
+                fourth = _add_multiple(fourth, dense[i + 3, row], across)
+            for offset in range(3):
+                gram[i, j + offset] += first[offset]
+                gram[i + 1, j + offset] += second[offset]
+                gram[i + 2, j + offset] += third[offset]
+                gram[i + 3, j + offset] += fourth[offset]
+
+
+_Three = tuple[float, float, float]
 
 
 @kernel(inline=True, reorder=True)
-def _add_multiple(sums: _Four, factor: float, values: _Four) -> _Four:
-    return (
-        sums[0] + factor * values[0],
-        sums[1] + factor * values[1],
-        sums[2] + factor * values[2],
-        sums[3] + factor * values[3],
-    )
+def _add_multiple(sums: _Three, factor: float, values: _Three) -> _Three:
+    return sums[0] + factor * values[0], sums[1] + factor * values[1], sums[2] + factor * values[2]
 
 
 @kernel()

@@ -68,3 +68,11 @@ def descend_coordinates(
         if gain <= 1e-26 * size:
             return True
     return False
+
+
+@kernel()
+def mirror_lower(matrix: Floats) -> None:
+    """Overwrite the upper triangle with the lower."""
+    for i in range(len(matrix)):
+        for j in range(i):
+            matrix[j, i] = matrix[i, j]

@@ -2,8 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, ClassVar, NamedTuple, Self
@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from creditml.errors import CreditmlError, listing, suggestion
-from creditml.kernels.arrays import Floats, frozen
+from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.maths import fill_probabilities
 from creditml.models.inputs import Bounds, Choices, as_matrix, as_weights
 
@@ -27,6 +27,10 @@ class Rows(NamedTuple):
     features: Floats
     target: Floats
     weight: Floats
+
+
+Forecaster = Callable[[Ints], Floats]  # From rows to their forecasts.
+Learner = Callable[[Sequence[dict[str, Any]], Ints], list[Forecaster]]  # Settings, and rows to fit.
 
 
 class Estimator:
@@ -74,9 +78,29 @@ class Estimator:
         for estimator in estimators:
             estimator.fit(X, y, sample_weight)
 
+    def training_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Rows:
+        """Check the data, learn its columns and classes, and give it as arrays of floats."""
+        features = self._training_matrix(X)
+        return Rows(features, *self._outcomes(y, sample_weight, len(features)))
+
+    def learner(self, features: Floats, target: Floats, weight: Floats) -> Learner:
+        """For many fits on parts of one table."""
+        quiet = {"standard_errors": False} if hasattr(self, "standard_errors") else {}
+
+        def learn(settings: Sequence[dict[str, Any]], rows: Ints) -> list[Forecaster]:
+            estimators = [self.with_params(**quiet | setting) for setting in settings]
+            self.fit_together(estimators, features[rows], target[rows], weight[rows])
+            return [partial(_forecast_rows, estimator, features) for estimator in estimators]
+
+        return learn
+
+    def leave_one_out(self, X: Any, y: Any, sample_weight: Any = None) -> Floats | None:
+        """Each row's forecast from a fit on all the others, where one fit can give them all."""
+        return None
+
     def with_params(self, **parameters: Any) -> Self:
         """An unfitted copy, with some parameters changed."""
-        return type(self)(**self.get_params()).set_params(**parameters)
+        return type(self)(**self.get_params(deep=False)).set_params(**parameters)
 
     def forecast(self, X: Any) -> Floats:
         """The expected target of each row: for a classifier, the probability of class 1."""
@@ -172,7 +196,7 @@ class Estimator:
         defaults = self.parameter_defaults()
         changed = [
             f"{name}={value!r}"
-            for name, value in self.get_params().items()
+            for name, value in self.get_params(deep=False).items()
             if repr(value) != repr(defaults[name])
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -262,6 +286,10 @@ def probabilities(log_odds: Floats) -> Floats:
     return out
 
 
+def _forecast_rows(estimator: Estimator, features: Floats, rows: Ints) -> Floats:
+    return estimator.forecast(features[rows])
+
+
 def _one_for_each_row(y: Any, rows: int) -> np.ndarray:
     if y is None:
         raise CreditmlError("fit requires y to be passed, but the target y is None.")
@@ -277,17 +305,19 @@ def _one_for_each_row(y: Any, rows: int) -> np.ndarray:
 
 
 def _two_classes(labels: np.ndarray) -> np.ndarray:
-    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+    same = labels == labels[0]
+    ends, count = labels[[0, same.argmin()]], np.count_nonzero(same)
+    is_binary = count < len(labels) and count + np.count_nonzero(labels == ends[1]) == len(labels)
+    if labels.dtype.kind == "f" and not np.isfinite(ends if is_binary else labels).all():
         raise CreditmlError("y holds NaN or infinity.")
-    others = labels[labels != labels[0]]
-    if len(others) == 0:
+    if count == len(labels):
         raise CreditmlError(f"y holds one class, {labels[0]}, and a classifier needs two.")
-    if (others != others[0]).any():
+    if not is_binary:
         raise CreditmlError(
             "Only binary classification is supported. y is multiclass or continuous, "
             f"with the values {listing(np.unique(labels).tolist(), 5)}."
         )
-    return np.sort(np.concatenate([labels[:1], others[:1]]))
+    return np.sort(ends)
 
 
 def _column_names(features: Any) -> list[str]:

@@ -8,6 +8,8 @@ import numpy as np
 
 from creditml.errors import CreditmlError, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.codes import raise_to_codes
+from creditml.kernels.threads import parallel_map, spans
 
 MOST_CATEGORIES = 254  # A byte holds them, the blank and the unseen.
 
@@ -78,14 +80,20 @@ def count_levels(features: Floats, categorical: Sequence[int] | None, blanks: bo
     levels = np.zeros(features.shape[1], np.int64)
     for column in [] if categorical is None else categorical:
         Bounds(0, len(levels) - 1, whole=True).check("An entry of categorical_features", column)
-        codes = features[:, column]
-        if blanks:
-            codes = codes[~np.isnan(codes)]
-        valid = (codes >= 0) & (codes < MOST_CATEGORIES) & (codes == np.floor(codes))
-        if not valid.all():
+    if categorical is None or len(categorical) == 0:
+        return levels
+    columns = np.array(categorical, np.int64)
+
+    def survey(span: tuple[int, int]) -> Floats:
+        highest = np.zeros(len(columns))
+        row, place = raise_to_codes(features, span, columns, blanks, MOST_CATEGORIES, highest)
+        if row >= 0:
             raise CreditmlError(
-                f"Column {column} is categorical and holds {codes[~valid][0]}, but its codes must "
-                f"be whole numbers from 0 to {MOST_CATEGORIES - 1}."
+                f"Column {columns[place]} is categorical and holds "
+                f"{features[row, columns[place]]}, but its codes must be whole numbers from 0 to "
+                f"{MOST_CATEGORIES - 1}."
             )
-        levels[column] = codes.max(initial=0) + 1
+        return highest
+
+    levels[columns] = np.max(parallel_map(survey, spans(len(features), 2**17)), axis=0) + 1
     return levels

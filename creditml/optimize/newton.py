@@ -17,7 +17,8 @@ from creditml.optimize.penalty import Penalty
 from creditml.optimize.quadratic import Cholesky, sparse_minimum
 
 _ROUNDING_FLOOR = 1e-20  # A decrement that cannot be told from zero.
-_LONG_STEP = 0.05  # For parameters of order one.
+# For parameters of order one. What is left after a short step is about its square.
+_SHORT_STEP, _LONG_STEP = 5e-4, 0.05
 
 
 @dataclass(frozen=True)
@@ -37,27 +38,24 @@ def minimise(
     tolerance: float,
     most_steps: int,
     anchor: float = 0.0,
+    previous: float = np.inf,
 ) -> Solution:
     """Minimise objective + penalty, until the root of the decrement is under `tolerance`.
 
     `anchor` is an L2 penalty on every parameter that, unlike `penalty`, does not hide aliasing.
+    `previous` is the decrement of the step that led to `start`, if one did.
     """
     point, here = start, objective(start)
     if not penalty.sparse:
         held = Cholesky.of(penalty.smoothed(here, point).hessian, held).held
     penalty = Penalty(penalty.l1, penalty.l2 + anchor)
     trace = [here.value + penalty.value(point)]
-    converged, previous, curvature = False, np.inf, None
+    converged = False
     while True:
-        _, gradient, hessian = penalty.smoothed(here, point)
-        if penalty.sparse:
-            step = sparse_minimum(hessian, gradient, penalty.l1, held, point)[0] - point
-        else:
-            curvature = Cholesky.of(hessian, held)
-            step = curvature.solve(-gradient)
-        decrement = float(np.sum(step * times(hessian, step)))
-        quadratic = len(trace) > 1 and decrement < min(tolerance**2, previous / 100)
-        if quadratic or decrement < _ROUNDING_FLOOR:
+        step, decrement, curvature = _step(here, penalty, point, held)
+        quadratic = decrement < min(tolerance**2, previous / 100) and previous < np.inf
+        short = (np.abs(step) < _SHORT_STEP * (1 + np.abs(point))).all()
+        if (quadratic and short) or decrement < _ROUNDING_FLOOR:
             point, here, converged = point + step, here.moved(step), True
             break
         moved = _halve_until_lower(objective, penalty, point, step, trace[-1])
@@ -72,6 +70,43 @@ def minimise(
         long = np.abs(step) > np.maximum(_LONG_STEP, 1e-4 * np.abs(point))
         runaway = (curvature.held & ~held) | (converged & long)
     return Solution(point, converged, np.array(trace), held, runaway, here.value, curvature)
+
+
+def approach(
+    sketch: Callable[[Floats], Derivatives],
+    penalty: Penalty,
+    start: Floats,
+    held: Flags,
+    tolerance: float,
+) -> tuple[Floats, float]:
+    """Take steps on an exact gradient and a rough Hessian, while each gains a good factor.
+
+    Return a point that should be within `tolerance`, and the decrement of the step to it. If the
+    steps stall, return the last point that they helped, and infinity.
+    """
+    point, reached, previous = start, start, np.inf
+    while True:
+        step, decrement, curvature = _step(sketch(point), penalty, point, held)
+        if not decrement < previous / 4 or (curvature and (curvature.held != held).any()):
+            return reached, np.inf
+        point, reached = point + step, point
+        shrinkage = 1.0 if previous == np.inf else decrement / previous
+        if decrement * shrinkage < tolerance**2 / 2:
+            return point, max(decrement, 100 * tolerance**2)
+        previous = decrement
+
+
+def _step(
+    here: Derivatives, penalty: Penalty, point: Floats, held: Flags
+) -> tuple[Floats, float, Cholesky | None]:
+    """The step to the minimum of the local quadratic, its decrement, and the factored Hessian."""
+    (_, gradient, hessian), curvature = penalty.smoothed(here, point), None
+    if penalty.sparse:
+        step = sparse_minimum(hessian, gradient, penalty.l1, held, point)[0] - point
+    else:
+        curvature = Cholesky.of(hessian, held)
+        step = curvature.solve(-gradient)
+    return step, float((step * times(hessian, step)).sum()), curvature
 
 
 def _halve_until_lower(

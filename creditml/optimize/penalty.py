@@ -16,15 +16,15 @@ class Penalty(NamedTuple):
 
     @property
     def sparse(self) -> bool:
-        return bool(self.l1.any())
+        return bool(np.count_nonzero(self.l1))
 
     def smoothed(self, loss: Derivatives, point: Floats) -> Derivatives:
         """The derivatives of a loss plus the L2 part."""
-        if not self.l2.any():
+        if not np.count_nonzero(self.l2):
             return loss
         value = loss.value + float(np.sum(self.l2 * point**2))
         hessian = loss.hessian + np.diag(2 * self.l2)
         return Derivatives(value, loss.gradient + 2 * self.l2 * point, hessian)
 
     def value(self, point: Floats) -> float:
-        return float(np.sum(self.l1 * np.abs(point) + self.l2 * point**2))
+        return float((self.l1 * np.abs(point) + self.l2 * point * point).sum())

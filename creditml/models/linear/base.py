@@ -154,8 +154,7 @@ class LinearModel(Estimator):
 
     def problem(self, X: Any, y: Any, sample_weight: Any = None) -> Problem:
         """Check the data and learn its shape: the first half of `fit`."""
-        features = self._training_matrix(X)
-        target, weight = self._outcomes(y, sample_weight, len(features))
+        features, target, weight = self.training_rows(X, y, sample_weight)
         self.levels_ = count_levels(features, self.categorical_features, blanks=False)
         design = Design.standardised(features, target, weight, self.levels_, self.fit_intercept)
         return self._problem(design if self.solver == "auto" else design.with_unit_variance())

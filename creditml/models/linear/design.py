@@ -2,14 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Floats, Ints, frozen
-from creditml.kernels.linear import TILE, Layout, add_derivatives, fill_scores, new_block
+from creditml.kernels.linear import (
+    BLOCK,
+    SPARE,
+    Layout,
+    Sweep,
+    add_derivatives,
+    fill_scores,
+    new_block,
+)
 from creditml.kernels.losses import Loss, SquaredLoss, fill_losses
+from creditml.kernels.quadratic import mirror_lower
 from creditml.kernels.threads import parallel_map, spans
 from creditml.optimize.derivatives import Derivatives
 from creditml.optimize.penalty import Penalty
@@ -93,7 +102,7 @@ class Design:
                 f"The model would have {layout.first_level[-1]:,} coefficients, and the limit is "
                 f"{MOST_PARAMETERS:,}. Use fewer columns or categories."
             )
-        sample = np.sort(features[sample_rows(len(features), 512)][:, layout.numeric], axis=0)
+        sample = np.sort(features[:: 1 + len(features) // 128, layout.numeric], axis=0)
         if not np.isfinite(sample).all():
             raise unusable_values(features)
         low, center, high = sample[[len(sample) // 8, len(sample) // 2, -1 - len(sample) // 8]]
@@ -124,7 +133,7 @@ class Design:
         """The target centred, and scaled to lie about 1 from its centre."""
         low, high = self.target.min(), self.target.max()
         size = max(abs(low), abs(high)) or 1.0  # Dividing by it keeps sums from overflowing.
-        center, sample = 0.0, self.target[sample_rows(len(self.target), 4096)] / size
+        center, sample = 0.0, self.target[:: 1 + len(self.target) // 4096] / size
         if self.intercept:
             center = low if low == high else sample.mean() * size
         unit = float(_power_of_two(np.abs(sample - center / size).mean() * size or size))
@@ -184,34 +193,39 @@ class Design:
         loss: Loss,
         parameters: Floats,
         within: tuple[int, int] | None = None,
-        hessian: bool = True,
+        every: int = 1,
+        hessian_every: int = 1,
     ) -> Derivatives:
-        """The weighted mean loss over a span of rows, its gradient, and its Hessian (or empty)."""
-        (first, last), size = within or (0, len(self.target)), self.size
-        side = size + TILE if hessian else 0
+        """The weighted mean loss over a span of rows, with its gradient and Hessian.
 
-        def over(piece: tuple[int, int]) -> tuple[float, Floats, Floats, float]:
-            span = (first + piece[0], first + piece[1])
+        `every` and `hessian_every` sample blocks of rows, as in `Sweep`.
+        """
+        (first, last), size = within or (0, len(self.target)), self.size
+        side = size + SPARE if hessian_every else 0
+
+        def over(piece: tuple[int, int]) -> tuple[Any, ...]:
+            sweep = Sweep(first + piece[0], first + piece[1], every, hessian_every)
             gradient, products = np.zeros(size), np.zeros((side, side))
-            value = add_derivatives(
-                loss, self.features, self.target, self.weight, span, self.layout, parameters,
+            totals = add_derivatives(
+                loss, self.features, self.target, self.weight, sweep, self.layout, parameters,
                 new_block(self.layout), gradient, products,
             )  # fmt: skip
-            return value, gradient, products, self.weight[slice(*span)].sum()
+            return gradient, products, *totals
 
         # The pieces depend on the shape alone and are added in order, whatever the thread count.
-        rows = last - first
-        pieces = int(np.clip(min(2**24 // size**2, rows // _SPAN), 1 + (rows > _SPAN), 32))
-        parts = parallel_map(over, spans(rows, -(-rows // pieces)))
+        rows, stride = last - first, BLOCK * every
+        visits = rows // every
+        pieces = max(min(2**24 // size**2, visits // _SPAN, 16), 1 + (visits > _SPAN))
+        parts = parallel_map(over, spans(rows, -(-rows // (pieces * stride)) * stride))
         with np.errstate(invalid="ignore", over="ignore"):
-            value, gradient, products, total = (
+            gradient, products, value, mass, hessian_mass = (
                 reduce(np.add, terms) for terms in zip(*parts, strict=True)
             )
-        if not np.abs(products).max(initial=0) <= _LARGEST_CURVATURE * total:
+        lower = products[:size, :size]
+        if not lower.diagonal().max(initial=0) <= _LARGEST_CURVATURE * hessian_mass:
             raise unusable_values(self.features)
-        total = total or 1.0
-        lower = np.tril(products[:size, :size]) / total
-        return Derivatives(value / total, gradient / total, lower + np.tril(lower, -1).T)
+        mirror_lower(hessian := lower / (hessian_mass or 1))
+        return Derivatives(value / (mass or 1), gradient / (mass or 1), hessian)
 
     def terms(self, rows: Ints | slice) -> Floats:
         """Rows x parameters: the design written out, with a 0/1 column for each level."""

@@ -8,20 +8,21 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.losses import Loss, ProbitLoss
+from creditml.kernels.maths import dot
 from creditml.models.linear.design import Design
 from creditml.optimize.derivatives import Derivatives
-from creditml.optimize.newton import Solution, minimise
+from creditml.optimize.newton import Solution, approach, minimise
 from creditml.optimize.penalty import Penalty
 
-_PILOT_SHARE = 32  # A fit on one row in this many starts the fit on all.
+_PILOT_SHARE = 32  # A fit on as few as one row in this many starts the fit on all.
+_ROWS_FOR_A_HESSIAN = 600  # For each parameter. It then errs by under a tenth, and so does a step.
 
 
 class Effort(NamedTuple):
-    tolerance: float = 1e-6
-    most_steps: int = 100
+    tolerance: float | None = None
+    most_steps: int | None = None
     warm: bool = False  # Start from the problem's last solution, as along a path.
 
 
@@ -31,6 +32,12 @@ class Problem:
     def __init__(self, design: Design, loss: Loss) -> None:
         self.design, self.loss = design, loss
         self._last: tuple[Floats, Derivatives] | None = None
+        self._last_is_exact = True
+
+    @property
+    def _thinning(self) -> int:
+        """One block of rows in this many gives a good enough Hessian."""
+        return min(len(self.design.target) // (_ROWS_FOR_A_HESSIAN * self.design.size), 8)
 
     @cached_property
     def rows(self) -> int:
@@ -41,7 +48,7 @@ class Problem:
     def null(self) -> tuple[Floats, float]:
         """The parameters and the loss of the model with no column."""
         design, start = self.design, np.zeros(self.design.size)
-        events = float(np.sum(design.weight * design.target))
+        events = dot(design.weight, design.target, len(design.target))
         others = float(design.weight.sum() - events)
         if not design.intercept:
             return start, math.log(2)
@@ -53,14 +60,18 @@ class Problem:
             start[0] = math.copysign(NormalDist().inv_cdf(min(rate, rest)), start[0])
         return start, -rate * math.log(rate) - rest * math.log(rest)
 
-    def derivatives(self, point: Floats) -> Derivatives:
-        if self._last is None or not np.array_equal(point, self._last[0]):
-            self._last = point, self.design.derivatives(self.loss, point)
+    def derivatives(self, point: Floats, exact: bool = True) -> Derivatives:
+        """Unless `exact`, the Hessian may come from a sample of the rows."""
+        exact = exact or self._thinning < 2
+        if not (self._last and self._last_is_exact >= exact and (point == self._last[0]).all()):
+            every = 1 if exact else self._thinning
+            self._last = point, self.design.derivatives(self.loss, point, hessian_every=every)
+            self._last_is_exact = exact
         return self._last[1]
 
     def slope(self, point: Floats) -> tuple[float, Floats]:
         """The loss and its gradient."""
-        return self.design.derivatives(self.loss, point, hessian=False)[:2]
+        return self.design.derivatives(self.loss, point, hessian_every=0)[:2]
 
     def log_likelihood(self, loss: float) -> float:
         """From the mean loss, with the weights scaled to a mean of 1."""
@@ -73,33 +84,52 @@ class Problem:
         self, penalty: Penalty, held: Flags, effort: Effort, guess: Floats | None = None
     ) -> Solution:
         """The `held` parameters stay at zero."""
+        # The last Hessian is off by about this much, and the estimate by its square.
+        tolerance = effort.tolerance or (2e-5 if self._thinning > 1 else 1e-6)
         newton = partial(
-            minimise, self.derivatives, penalty, held=held, tolerance=effort.tolerance,
-            most_steps=effort.most_steps,
+            minimise, self.derivatives, penalty, held=held, tolerance=tolerance,
+            most_steps=effort.most_steps or 100,
         )  # fmt: skip
         if guess is None:
             guess = self._last[0] if effort.warm and self._last else self._pilot(penalty, held)
         if guess is not None:
+            guess, previous = np.where(held, 0.0, guess), np.inf
+            if self._thinning > 1:
+                guess, previous = self._approach(penalty, held, guess, tolerance)
             # Outliers that a guess missed can get scores so large that they have no curvature.
             # The fit then stalls, or takes their columns for aliased, and must start afresh.
-            solution = newton(np.where(held, 0.0, guess))
+            solution = newton(guess, previous=previous)
             settled = solution.converged and solution.trace[-1] <= self.null[1] * (1 + 1e-12)
             if settled and np.array_equal(solution.held, held):
                 return solution
         return newton(self.null[0])
 
+    def follow(self, penalty: Penalty, held: Flags, tolerance: float) -> Floats:
+        """The next estimate on a path of penalties, without the pass that would confirm it."""
+        if self._last and self._thinning > 1:
+            estimate, decrement = self._approach(penalty, held, self._last[0], tolerance)
+            if decrement < np.inf:
+                return estimate
+        solution = self.solve(penalty, held, Effort(tolerance, warm=True))
+        if not solution.converged:
+            raise CreditmlError(
+                "A fit on the path did not converge. Leave out its smallest values."
+            )
+        return solution.estimate
+
+    def _approach(
+        self, penalty: Penalty, held: Flags, start: Floats, tolerance: float
+    ) -> tuple[Floats, float]:
+        return approach(partial(self.derivatives, exact=False), penalty, start, held, tolerance)
+
     def _pilot(self, penalty: Penalty, held: Flags) -> Floats | None:
         """The estimate from a sample of the rows, where there are enough."""
-        design, rows = self.design, len(self.design.target) // _PILOT_SHARE
-        if rows < 10 * design.size:
+        design, rate = self.design, np.mean(self.design.target[:: _PILOT_SHARE - 1])
+        rows, rarer = len(design.target), min(rate, 1 - rate) * len(design.target)
+        every = int(min(_PILOT_SHARE, rows / 2048, rarer / (10 * design.size)))
+        if every < 4:
             return None
-        pilot = design.subset(sample_rows(len(design.target), rows))
-        if not 20 <= np.count_nonzero(pilot.target * pilot.weight) <= rows - 20:
-            return None
-        try:
-            return minimise(
-                partial(pilot.derivatives, self.loss), penalty, self.null[0], held,
-                tolerance=1e-2, most_steps=20, anchor=0.1 / rows,
-            ).estimate  # fmt: skip
-        except CreditmlError:  # The full fit names a bad value by its true row.
-            return None
+        return minimise(
+            partial(design.derivatives, self.loss, every=every), penalty, self.null[0], held,
+            tolerance=5e-2, most_steps=20, anchor=0.1 * every / rows,
+        ).estimate  # fmt: skip

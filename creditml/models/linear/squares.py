@@ -23,6 +23,8 @@ _CELLS_AT_ONCE = 2**17
 
 
 class Squares(Problem):
+    _thinning = 1
+
     @cached_property
     def gram(self) -> Derivatives:
         """The derivatives at zero."""
@@ -34,7 +36,7 @@ class Squares(Problem):
         start[0] = -self.gram.gradient[0] / 2 * self.design.intercept
         return start, max(self.slope(start)[0], 0.0)
 
-    def derivatives(self, point: Floats) -> Derivatives:
+    def derivatives(self, point: Floats, exact: bool = True) -> Derivatives:
         return self.gram.moved(point)
 
     def slope(self, point: Floats) -> tuple[float, Floats]:

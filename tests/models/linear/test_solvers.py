@@ -26,6 +26,8 @@ MODELS = [
         ({"solver": "sgd"}, 0.01),
         ({"solver": "sgd", "momentum": 0.5, "decay": "exponential"}, 0.01),
         ({"solver": "minibatch", "batch_size": 50}, 0.01),
+        ({"solver": "hill_climb"}, 1e-4),
+        ({"solver": "genetic", "tol": 1e-6}, 0.01),
     ],
     ids=str,
 )
