@@ -2,20 +2,22 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from creditml.backtest.fitting import each
 from creditml.backtest.periods import Period
 from creditml.backtest.pipeline import naming_model
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
-from creditml.backtest.training import Fit, each, train
+from creditml.backtest.training import Fit, train
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
 from creditml.scenario.model_entry import SELECTED
+from creditml.scenario.sections import Inner
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Results:
     def tested(self) -> Ints:
         """The tested rows of the sample, period by period."""
         return np.concatenate([period.test for period in self.periods])
+
+    @cached_property
+    def tested_once(self) -> Ints:
+        """The same rows, each once, although a bootstrap tests it in several draws."""
+        return np.flatnonzero(np.bincount(self.tested))
 
     @cached_property
     def period_of_tested(self) -> Ints:
@@ -77,7 +84,7 @@ def run_backtest(
     sample: Sample,
     planned: list[Period],
     recipes: list[Recipe],
-    inner: float | None,
+    inner: Inner,
     progress: Callable[[float], None],
 ) -> Results:
     """`progress` hears the share of the work that is done."""
@@ -92,7 +99,9 @@ def run_backtest(
     def run(place: int) -> tuple[Fit, Floats]:
         period, recipe = jobs[place]
         with naming_model(recipe.entry.name):
-            fit = train(recipe, sample, period.train, inner, statistics=period is final)
+            fit = train(
+                recipe, _as_drawn(sample, period), period.train, inner, statistics=period is final
+            )
         predictions = fit.pipeline.predict(sample.columns, period.test)
         done.append(work[place])
         progress(sum(done) / sum(work))
@@ -121,4 +130,13 @@ def run_backtest(
         )
         for name, line in lines.items()
     }
+    if sample.groups is None and periods[0].repeats is not None:
+        # Draws test a row several times. As a group of its own, it counts once in every interval.
+        sample = replace(sample, groups=final.train)
     return Results(recipes[0].task, sample, planned, tracks)
+
+
+def _as_drawn(sample: Sample, period: Period) -> Sample:
+    return (
+        sample if period.repeats is None else replace(sample, weight=sample.weight * period.repeats)
+    )

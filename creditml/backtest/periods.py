@@ -18,6 +18,7 @@ from creditml.scenario.sections import Backtest
 _EPOCH = datetime.date(1970, 1, 1)
 _MOST_PERIODS = 2_000
 _DEFAULT_FOLDS = 5
+_DEFAULT_DRAWS = 20
 _DEFAULT_TEST_SHARE = 0.25
 
 
@@ -26,6 +27,7 @@ class Period(NamedTuple):
     train: Ints
     test: Ints
     skipped: str | None  # The reason.
+    repeats: Ints | None = None  # In a bootstrap, how often each row of the sample was drawn.
 
 
 def resolve(backtest: Backtest, scheme: str, sample: Sample) -> Backtest:
@@ -33,6 +35,8 @@ def resolve(backtest: Backtest, scheme: str, sample: Sample) -> Backtest:
     chosen: dict[str, object] = {"scheme": scheme}
     if scheme == "kfold":
         chosen["folds"] = backtest.folds or _DEFAULT_FOLDS
+    if scheme == "bootstrap":
+        chosen["draws"] = backtest.draws or _DEFAULT_DRAWS
     if scheme == "walk_forward":
         assert sample.dates is not None and sample.known is not None
         last = int(sample.dates.max())
@@ -50,14 +54,20 @@ def plan_periods(backtest: Backtest, task: Task, sample: Sample, seed: int) -> l
     if backtest.scheme == "kfold":
         folds = splitters.k_fold(task.deal(sample, everyone, seed), backtest.folds or 0)
         splits = {str(number): fold for number, fold in enumerate(folds, 1)}
+    if backtest.scheme == "bootstrap":
+        draws = task.bootstrap(sample, everyone, backtest.draws or 0, seed)
+        splits = {str(number): draw for number, draw in enumerate(draws, 1)}
     if splits is None:
         splits = {"holdout": _holdout(task, sample, everyone, seed)}
     periods = []
     for name, (train, test) in splits.items():
+        # Repeats become weights, or a row's copies would fall on both sides of an inner fold.
+        repeats = np.bincount(train, minlength=len(everyone)) if backtest.draws else None
+        train = train if repeats is None else np.flatnonzero(repeats)
         skipped = (
             task.shortage(sample, train, backtest.inner) if len(test) else "it has no row to test"
         )
-        periods.append(Period(name, train, test, skipped))
+        periods.append(Period(name, train, test, skipped, repeats))
     if all(period.skipped for period in periods):
         fullest = max(periods, key=lambda period: (len(period.test) > 0, len(period.train)))
         advice = (

@@ -1,6 +1,6 @@
 """How one entry of a scenario becomes estimators."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from creditml.backtest.task import Task
 from creditml.data.schema import Schema
@@ -11,7 +11,7 @@ from creditml.models.calibration import Method
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.kinds import KINDS
 from creditml.scenario.model_entry import ModelEntry
-from creditml.selection.grid import grid_points
+from creditml.selection.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Recipe:
             raise CreditmlError(
                 f"Model {entry.name!r} has calibration = {entry.calibration!r}, which is for "
                 f"probabilities, and {task.name} are not. Remove it."
+            )
+        if task.outcome != "binary" and entry.imbalance:
+            raise CreditmlError(
+                f"Model {entry.name!r} has imbalance, but {task.name} have no classes."
             )
         column = entry.column
         if column and entry.calibration == "none" and schema.features[column] == "category":
@@ -58,18 +62,23 @@ class Recipe:
     @property
     def calibration(self) -> Method:
         """What is learned from the inner predictions. A column's estimator is itself Platt's."""
-        method = self.entry.calibration or (
-            self.kind.calibration if self.task.outcome == "binary" else "none"
-        )
+        usual = "platt" if self.entry.imbalance else self.kind.calibration
+        method = self.entry.calibration or (usual if self.task.outcome == "binary" else "none")
         return "none" if self.kind.reads_one_column and method == "platt" else method
 
-    def candidates(self, size: Size) -> list[Parameters]:
-        """The settings to compare on the inner predictions."""
-        given, grid = self.entry.parameters, self.entry.search
-        if grid is None:
-            grid = {} if given else self.kind.search(size)
-        points = [given | point for point in grid_points(grid)]
-        return [self.kind.settings(size, point) | point for point in points]
+    def only(self, features: list[str]) -> "Recipe":
+        return replace(self, schema=self.schema.only(features))
+
+    def grid(self, size: Size) -> Grid:
+        """The values to compare on the inner predictions."""
+        if self.entry.search is not None:
+            return self.entry.search
+        return {} if self.entry.parameters else self.kind.search(size)
+
+    def parameters(self, size: Size, point: Parameters) -> Parameters:
+        """Those that suit the data, then the scenario's, then a point of the grid."""
+        given = self.entry.parameters | point
+        return self.kind.settings(size, given) | given
 
     def estimator(self, parameters: Parameters, encoder: Encoder, statistics: bool) -> Estimator:
         """An unfitted estimator for the encoder's matrix."""

@@ -1,12 +1,16 @@
 """The result tables that every task has."""
 
 import json
+import warnings
 from collections import defaultdict
 
 import numpy as np
 import polars as pl
 
+from creditml.backtest.diagnosis import diagnose
 from creditml.backtest.engine import Results
+from creditml.backtest.pipeline import naming_model
+from creditml.errors import FitWarning
 from creditml.scenario.model_entry import SELECTED
 
 
@@ -60,7 +64,7 @@ def tuning_table(results: Results) -> pl.DataFrame:
             "model": name,
             "period": period,
             "parameters": json.dumps(trial.parameters),
-            "inner_loss": trial.inner_loss,
+            "inner_loss": trial.loss,
             "chosen": place == fit.chosen,
         }
         for name in results.models
@@ -75,16 +79,20 @@ def model_tables(results: Results) -> dict[str, pl.DataFrame]:
     """What the final fits say about themselves: coefficients, importances and the like."""
     tables = defaultdict(list)
     for name in results.models:
-        pipeline = results.tracks[name].final.pipeline
-        for title, columns in pipeline.estimator.explain(pipeline.labels()).items():
-            frame = pl.DataFrame(columns, nan_to_null=True)
+        fit = results.tracks[name].final
+        explained = fit.pipeline.estimator.explain(fit.pipeline.labels())
+        frames = {title: pl.DataFrame(own, nan_to_null=True) for title, own in explained.items()}
+        if fit.recipe.entry.diagnostics:
+            with naming_model(name), warnings.catch_warnings(action="ignore", category=FitWarning):
+                frames |= diagnose(fit, results.sample)
+        for title, frame in frames.items():
             tables[title].append(frame.select(pl.lit(name).alias("model"), pl.all()))
     return {title: pl.concat(frames, how="diagonal_relaxed") for title, frames in tables.items()}
 
 
 def account_table(results: Results, exclusions: pl.DataFrame) -> pl.DataFrame:
     """What became of the input's rows. The counts add up to the rows read."""
-    tested = len(results.tested)
+    tested = len(results.tested_once)
     used = {
         "fate": ["tested", "trained on only"],
         "rows": [tested, len(results.sample.row) - tested],
@@ -93,30 +101,3 @@ def account_table(results: Results, exclusions: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(
         [pl.DataFrame(used).with_columns(used=True), left_out.with_columns(used=False)]
     )
-
-
-def engine_notes(results: Results) -> list[str]:
-    """What a reader should know about how the periods and the fits went."""
-    reasons = [period for period in results.planned if period.skipped]
-    notes = [f"Period {period.name} was skipped: {period.skipped}." for period in reasons[:3]]
-    if len(reasons) > 3:
-        notes.append(
-            f"{len(reasons) - 3} more periods were skipped. The table of periods says why."
-        )
-    for name in results.models:
-        track = results.tracks[name]
-        pipelines = [fit.pipeline for fit in (track.final, *track.fits)]
-        raised = [found for one in pipelines if (found := one.estimator.concerns(one.labels()))]
-        if raised:
-            notes.append(
-                f"Model {name}, in {len(raised)} of {len(pipelines)} fits: {' '.join(raised[0])}"
-            )
-    groups = results.sample.groups
-    if groups is not None and results.sample.held_out is not None:
-        (period,) = results.periods
-        if shared := len(np.intersect1d(groups[period.train], groups[period.test])):
-            notes.append(
-                f"backtest.test puts {shared:,} groups on both sides, so the test does not show "
-                "how a model does on new ones."
-            )
-    return notes

@@ -7,17 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from creditml.backtest.sample import Sample
+from creditml.errors import CreditmlError
 from creditml.evaluation import splitters
 from creditml.evaluation.metrics import log_losses, squared_errors
 from creditml.evaluation.splitters import Split
 from creditml.kernels.arrays import Floats, Ints
 from creditml.models.kind import Outcome, Size
+from creditml.scenario.sections import Inner
 
 _LEAST_UNITS = 5
 _FOLDS = 5
 # With this much, one held share estimates a loss and a cut-off well, at a fifth of the cost.
 _MANY_ROWS, _MANY_EVENTS = 50_000, 2_500
 _SHARE = 0.2
+_DRAWS = 20
+_MOST_LEFT_OUT = 2_000
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,16 @@ class Task:
         return Size(len(rows), events, len(sample.columns), math.sqrt(variance))
 
     def deal(self, sample: Sample, rows: Ints, seed: int) -> Ints:
-        strata = sample.target[rows] if self.outcome == "binary" else None
-        return splitters.deal(len(rows), strata, sample.groups_of(rows), seed)
+        return splitters.deal(len(rows), self._strata(sample, rows), sample.groups_of(rows), seed)
 
-    def shortage(self, sample: Sample, rows: Ints, inner: float | None) -> str | None:
+    def bootstrap(self, sample: Sample, rows: Ints, draws: int, seed: int) -> list[Split]:
+        strata, groups = self._strata(sample, rows), sample.groups_of(rows)
+        return list(splitters.bootstrap(len(rows), strata, groups, draws, seed))
+
+    def shortage(self, sample: Sample, rows: Ints, inner: Inner) -> str | None:
         """Why these rows are too few to train on and to part again, or None if they will do."""
         least = _LEAST_UNITS
-        if inner is not None and inner < 1:
+        if isinstance(inner, float) and inner < 1:
             least = max(least, math.ceil(1 / min(inner, 1 - inner)))
         if len(rows) == 0:
             return "there is no row to train on"
@@ -68,14 +75,14 @@ class Task:
             return "its training rows span too little time to validate on"
         return None
 
-    def inner_splits(
-        self, sample: Sample, rows: Ints, inner: float | None, seed: int
-    ) -> list[Split]:
+    def inner_splits(self, sample: Sample, rows: Ints, inner: Inner, seed: int) -> list[Split]:
         """Splits of the training `rows`, for predictions that are out of sample within them."""
         if inner is None:
             size = self.size(sample, rows)
             inner = _SHARE if size.rows >= _MANY_ROWS and size.events >= _MANY_EVENTS else _FOLDS
-        if self.inner_by_time:
+        if isinstance(inner, str):
+            splits = self._resamples(sample, rows, inner, seed)
+        elif self.inner_by_time:
             assert sample.dates is not None and sample.known is not None
             blocks = int(inner) if inner > 1 else max(2, round(1 / inner))
             splits = splitters.purged_blocks(sample.dates[rows], sample.known[rows], blocks)
@@ -87,3 +94,22 @@ class Task:
         return [
             Split(rows[train], rows[test]) for train, test in splits if len(train) > 1 and len(test)
         ]
+
+    def _resamples(self, sample: Sample, rows: Ints, inner: str, seed: int) -> list[Split]:
+        if self.inner_by_time:
+            raise CreditmlError(
+                f"backtest.inner = {inner!r} ignores time, so it would leak overlapping "
+                f"{self.name}. Give a number of folds."
+            )
+        if inner == "bootstrap":
+            return self.bootstrap(sample, rows, _DRAWS, seed)
+        groups = sample.groups_of(rows)
+        if (fits := len(rows if groups is None else np.unique(groups))) > _MOST_LEFT_OUT:
+            raise CreditmlError(
+                f'backtest.inner = "leave_one_out" needs {fits:,} fits here, and the limit is '
+                f"{_MOST_LEFT_OUT:,}. Give a number of folds."
+            )
+        return list(splitters.leave_one_out(len(rows), groups))
+
+    def _strata(self, sample: Sample, rows: Ints) -> Floats | None:
+        return sample.target[rows] if self.outcome == "binary" else None

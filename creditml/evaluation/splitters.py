@@ -1,5 +1,6 @@
 """Ways to part rows into those that train and those that test."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,30 @@ def k_fold(turns: Ints, folds: int) -> list[Split]:
 def hold_share(turns: Ints, share: float) -> Split:
     """One stratified, grouped split that tests `share` of the units."""
     return _split(np.floor((turns + 1) * share) > np.floor(turns * share))
+
+
+def leave_one_out(count: int, groups: Ints | None) -> Iterator[Split]:
+    """A split for each group, or else for each row."""
+    units = np.arange(count) if groups is None else groups
+    return (_split(units == unit) for unit in np.unique(units))
+
+
+def bootstrap(
+    count: int, strata: Floats | None, groups: Ints | None, draws: int, seed: int
+) -> Iterator[Split]:
+    """Draws of groups, or else rows, with replacement, each tested on the 36.8% that it leaves out.
+
+    `train` repeats a row as often as it was drawn. Units with an event and units without are drawn
+    apart, so that no draw lacks a class.
+    """
+    random, rows = np.random.default_rng(seed), np.arange(count)
+    unit = rows if groups is None else np.unique(groups, return_inverse=True)[1]
+    has_event = np.bincount(unit, np.zeros(count) if strata is None else strata) > 0
+    pools = [pool for side in (has_event, ~has_event) if len(pool := np.flatnonzero(side))]
+    for _ in range(draws):
+        drawn = np.concatenate([pool[random.integers(len(pool), size=len(pool))] for pool in pools])
+        repeats = np.bincount(drawn, minlength=len(has_event))[unit]
+        yield Split(rows.repeat(repeats), rows[repeats == 0])
 
 
 def purged_blocks(dates: Ints, known: Ints, blocks: int) -> list[Split]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from creditml.backtest import tables as engine_tables
 from creditml.backtest.engine import Results, run_backtest
+from creditml.backtest.notes import engine_notes
 from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample, build_sample
@@ -125,12 +126,13 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
         "rows": {
             "read": len(sample.row) + len(left_out),
             "labelled": len(sample.row),
-            "tested": len(results.tested),
-            "tested_with_cash": int(np.count_nonzero(economics.has_cash[results.tested])),
+            "tested": len(results.tested_once),
+            "tested_events": int(np.count_nonzero(sample.target[results.tested_once])),
+            "tested_with_cash": int(np.count_nonzero(economics.has_cash[results.tested_once])),
             "excluded": len(left_out),
         },
         "cutoffs": {name: one.cutoff and asdict(one.cutoff) for name, one in pipelines.items()},
-        "notes": engine_tables.engine_notes(results),
+        "notes": engine_notes(results),
         "data": {"file": source.path and source.path.name, "sha256": digest},
         "column_types": sample.schema.features,
         "scenario": resolved,

@@ -25,10 +25,15 @@ class Ledger:
     def __init__(self, results: Results, economics: Economics, seed: int) -> None:
         sample, tested = results.sample, results.tested
         self._results, self._economics = results, economics
-        self._weight = sample.weight[tested]
+        share = len(results.tested_once) / len(
+            tested
+        )  # A bootstrap tests the book many times over.
+        self._weight = share * sample.weight[tested]
         self._bad = self._weight * sample.target[tested]
         self._bad_later = self._weight * economics.bad_later[tested]
-        self._earnings = {basis: money[tested] for basis, money in economics.earnings.items()}
+        self._earnings = {
+            basis: share * money[tested] for basis, money in economics.earnings.items()
+        }
         self._bootstrap = Bootstrap(len(tested), sample.groups_of(tested), seed)
         period, count = results.period_of_tested, len(results.periods)
         self._all_approved = {

@@ -1,6 +1,7 @@
 """Estimators that follow scikit-learn's protocol. They use the features as given."""
 
 from creditml.models.boosting import GradientBoostingClassifier
+from creditml.models.imbalance import Rebalanced
 from creditml.models.linear.binary import LogisticRegression, ProbitRegression
 from creditml.models.linear.regression import ElasticNet, Lasso, LinearRegression, Ridge
 
@@ -11,5 +12,6 @@ __all__ = [
     "LinearRegression",
     "LogisticRegression",
     "ProbitRegression",
+    "Rebalanced",
     "Ridge",
 ]

@@ -32,10 +32,12 @@ class Calibration:
 def fit_calibration(
     method: Method, predictions: Floats, target: Floats, weight: Floats
 ) -> Calibration:
-    """Learn from out-of-sample predictions. Where they hold no signal, nothing is changed."""
-    if method == "none" or np.ptp(target) == 0 or np.ptp(predictions) == 0:
+    """Learn from out-of-sample predictions. Where they hold no signal, only their level is set."""
+    if method == "none" or np.ptp(target) == 0:
         return Calibration()
     weight = weight / weight.mean()
+    if np.ptp(predictions) == 0:
+        return _shift(predictions, target, weight)
     return (_platt if method == "platt" else _isotonic)(predictions, target, weight)
 
 
@@ -44,8 +46,18 @@ def _platt(predictions: Floats, target: Floats, weight: Floats) -> Calibration:
     logit = LogisticRegression(l2=0.01 / len(target), standard_errors=False)
     logit.fit(_log_odds(predictions)[:, None], target, weight)
     if logit.coef_[0, 0] <= 0:  # It would reverse the model's ranking on the strength of noise.
-        return Calibration()
+        return _shift(predictions, target, weight)
     return Calibration("platt", levels=np.append(logit.intercept_, logit.coef_))
+
+
+def _shift(predictions: Floats, target: Floats, weight: Floats) -> Calibration:
+    """The move in log-odds that makes the mean prediction the observed rate, by bisection."""
+    log_odds, low, high = _log_odds(predictions), -70.0, 70.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        too_high = np.sum(weight * (probabilities(log_odds + middle)[:, 1] - target)) > 0
+        low, high = (low, middle) if too_high else (middle, high)
+    return Calibration("platt", levels=np.array([middle, 1.0]))
 
 
 def _isotonic(predictions: Floats, target: Floats, weight: Floats) -> Calibration:

@@ -109,7 +109,7 @@ def _tested_periods(findings: Findings) -> list[str]:
 
 
 def _period_axis(findings: Findings) -> Axis:
-    title = "Refitted on" if findings.point_in_time else "Fold"
+    title = "Refitted on" if findings.point_in_time else findings.period_word.capitalize()
     return label_axis(title, _tested_periods(findings))
 
 

@@ -44,7 +44,8 @@ class Findings:
 
     @property
     def period_word(self) -> str:
-        return "period" if self.point_in_time else "fold"
+        words = {"walk_forward": "period", "bootstrap": "draw"}
+        return words.get(self.scenario["backtest"]["scheme"], "fold")
 
     @property
     def rule(self) -> str | None:

@@ -127,7 +127,7 @@ def periods(findings: Findings) -> Grid:
                 Cell("" if period["skipped"] else "by loan" if z is None else formats.threshold(z))
             )
         rows.append(cells)
-    first = "Refitted on" if findings.point_in_time else "Fold"
+    first = "Refitted on" if findings.point_in_time else findings.period_word.capitalize()
     return Grid([first, "Trained on", "Tested", "Model", "AUC", *["Z"] * bool(booked)], rows)
 
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from creditml.report import charts, formats, grids
 from creditml.report.findings import Findings
+from creditml.report.fits import fit_sections
 from creditml.report.verdict import cautions, verdict
 
 
@@ -47,6 +48,7 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
         rules={model: grids.rules(findings, model) for model in ruled},
         cost_ratios=grids.cost_ratios(findings),
         periods=grids.periods(findings),
+        fits=fit_sections(findings),
         account=grids.account(findings),
         scenario=json.dumps(scenario, indent=2, ensure_ascii=False),
     )
@@ -54,7 +56,7 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
 
 def _design(findings: Findings) -> str:
     """The backtest in a line."""
-    backtest, periods = findings.scenario["backtest"], findings.rows("periods")
+    backtest, rows = findings.scenario["backtest"], findings.record["rows"]
     scheme = "Holdout"
     if findings.point_in_time:
         window = f"a rolling {backtest['window']}" if "window" in backtest else "an expanding"
@@ -62,6 +64,7 @@ def _design(findings: Findings) -> str:
         scheme = f"Walk-forward from {backtest['start']}, {refits}"
     elif "folds" in backtest:
         scheme = f"{backtest['folds']}-fold cross-validation"
-    tested = formats.plural(findings.record["rows"]["tested"], "loan")
-    bad = sum(period["test_events"] for period in periods if not period["skipped"])
+    elif "draws" in backtest:
+        scheme = f"{backtest['draws']} bootstrap draws, each tested on the loans that it left out"
+    tested, bad = formats.plural(rows["tested"], "loan"), rows["tested_events"]
     return f"{scheme}. {tested} tested, {formats.count(bad)} bad."

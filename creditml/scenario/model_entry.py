@@ -2,20 +2,40 @@
 
 import math
 import re
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from creditml.errors import suggestion
 from creditml.features.numeric import Transform
 from creditml.models.calibration import Method
+from creditml.models.imbalance import Remedy
 from creditml.models.kinds import KINDS
 from creditml.scenario.sections import Section, UnknownKeyError
+from creditml.selection.grid import linear_scale, power_scale
+from creditml.selection.search import Method as SearchMethod
 
 SELECTED = "selected"
 # Estimator parameters that the engine sets.
 _RESERVED = {"categorical_features", "standard_errors", "calibrate", "clip", "validation_fraction"}
 _MOST_CANDIDATES = 1000
+
+
+class _Range(Section):
+    first: int | float
+    last: int | float
+    count: Annotated[int, Field(ge=2, le=_MOST_CANDIDATES)] = 10
+    scale: Literal["linear", "power"] = "linear"
+
+
+def _values(given: Any) -> Any:
+    """A list as it is, and a range written out."""
+    if not isinstance(given, dict):
+        return given
+    span = _Range.model_validate(given)
+    return (power_scale if span.scale == "power" else linear_scale)(
+        span.first, span.last, span.count
+    )
 
 
 class ModelEntry(Section):
@@ -26,7 +46,12 @@ class ModelEntry(Section):
     column: str | None = None
     transform: Transform | None = None
     calibration: Method | None = None
-    search: dict[str, list[Any]] | None = None
+    imbalance: Remedy | None = None
+    search: dict[str, Annotated[list[Any], BeforeValidator(_values)]] | None = None
+    search_method: SearchMethod | None = None
+    search_budget: Annotated[int, Field(ge=1, le=_MOST_CANDIDATES)] | None = None
+    search_features: bool | None = None
+    diagnostics: bool | None = None
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -54,6 +79,12 @@ class ModelEntry(Section):
                 raise ValueError(f"the kind {self.kind!r} takes its column as it is: no transform.")
         elif self.column is not None:
             raise ValueError('column belongs to kind = "column". Other kinds use data.features.')
+        if self.imbalance and self.calibration == "none":
+            raise ValueError("imbalance needs calibration, to bring PDs back to the true bad rate.")
+        if self.column and (self.imbalance or self.search_features):
+            raise ValueError("an existing score takes neither imbalance nor search_features.")
+        if self.search_budget and not self.search_features and self.search_method in (None, "grid"):
+            raise ValueError('search_budget needs search_method = "random" or "genetic".')
         self._check_parameters()
         return self
 
@@ -72,7 +103,9 @@ class ModelEntry(Section):
             for value in values:
                 estimator().set_params(**{key: value}).check_parameters()
         estimator().set_params(**self.parameters).check_parameters()
-        if (candidates := math.prod(map(len, search.values()))) > _MOST_CANDIDATES:
+        candidates = math.prod(map(len, search.values()))
+        if candidates > _MOST_CANDIDATES and self.search_method in (None, "grid"):
             raise ValueError(
-                f"search has {candidates:,} points, and the limit is {_MOST_CANDIDATES:,}."
+                f"search has {candidates:,} points, and the limit is {_MOST_CANDIDATES:,}. "
+                'Use fewer, or set search_method = "random" or "genetic".'
             )

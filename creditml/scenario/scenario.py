@@ -22,6 +22,7 @@ _KEYS_OF_SCHEME = {
     "walk_forward": ("start", "step", "window"),
     "kfold": ("folds",),
     "holdout": ("test",),
+    "bootstrap": ("draws",),
 }
 
 

@@ -59,6 +59,7 @@ Date = Annotated[datetime.date, BeforeValidator(_date)]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
 Statuses = Annotated[list[str | bool | int | float], BeforeValidator(_listed)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Inner = float | str | None  # How the training rows are parted again.
 Rule = Literal["profit", "break_even", "fixed", "approval_rate", "bad_rate"]
 ValuedRule = Literal["fixed", "approval_rate", "bad_rate"]
 
@@ -136,19 +137,24 @@ AS_OF_HELP = "It is the date of the extract, which tells which loans are too you
 
 
 class Backtest(Section):
-    scheme: Literal["walk_forward", "kfold", "holdout"] | None = None
+    scheme: Literal["walk_forward", "kfold", "holdout", "bootstrap"] | None = None
     start: Date | None = None
     step: Span | None = None
     window: Span | None = None
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     test: str | None = None
-    inner: float | None = None
+    draws: Annotated[int, Field(ge=2, le=1000)] | None = None
+    inner: Inner = None
 
     @model_validator(mode="after")
     def _inner_is_folds_or_share(self) -> Self:
         inner = self.inner
-        if inner is not None and not (0 < inner < 1 or (2 <= inner <= 100 and inner % 1 == 0)):
-            raise ValueError(f"inner is {inner:g}. Give 2 to 100 folds, or a share such as 0.2.")
+        is_number = isinstance(inner, float) and (0 < inner < 1 or inner in range(2, 101))
+        if not is_number and inner not in (None, "leave_one_out", "bootstrap"):
+            raise ValueError(
+                f"inner is {inner!r}. Give 2 to 100 folds, a share such as 0.2, "
+                '"leave_one_out" or "bootstrap".'
+            )
         return self
 
 

@@ -32,9 +32,13 @@ def test_separated_classes_still_get_rising_probabilities(method):
     assert 0 < levels[0] < 0.5 < levels[1] < 1
 
 
-@pytest.mark.parametrize(
-    ("method", "predictions", "target"),
-    [("none", PD, Y), ("platt", 1 - PD, Y), ("platt", PD, 0 * Y), ("isotonic", 0 * PD, Y)],
-)
-def test_with_no_signal_nothing_is_changed(method, predictions, target):
-    np.testing.assert_array_equal(fit_calibration(method, predictions, target, WEIGHT)(PD), PD)
+@pytest.mark.parametrize(("method", "target"), [("none", Y), ("platt", 0 * Y)])
+def test_with_nothing_to_learn_nothing_is_changed(method, target):
+    np.testing.assert_array_equal(fit_calibration(method, PD, target, WEIGHT)(PD), PD)
+
+
+@pytest.mark.parametrize(("method", "predictions"), [("platt", 1 - PD), ("isotonic", 0 * PD + 0.5)])
+def test_with_no_signal_only_the_level_is_set(method, predictions):
+    calibrated = fit_calibration(method, predictions, Y, WEIGHT)(predictions)
+    assert np.average(calibrated - Y, weights=WEIGHT) == pytest.approx(0, abs=1e-12)
+    np.testing.assert_array_equal(np.argsort(calibrated), np.argsort(predictions))

@@ -1,0 +1,78 @@
+"""Validation and searches."""
+
+import numpy as np
+from sklearn import linear_model, model_selection
+
+from benchmarks.shapes import Shape, simulate
+from benchmarks.timing import OURS, Contest, Quality
+from creditml import models
+from creditml.selection import Study, learning_curve, power_scale, search
+
+LOSS = Quality(float, "loss {:.5f}", False, 1e-5)
+LOG_LOSS = "neg_log_loss"
+
+
+def contests(scale):
+    X, bad = simulate(Shape(1_000, 10, 0.2))
+    yield _bootstrap(X, bad, round(10_000 * scale))
+    yield from _searches(X, bad)
+    X, bad = simulate(Shape(100_000, 24, 0.08).scaled(scale))
+    yield _leave_one_out(X, bad)
+    yield from _searches(X, bad)
+
+
+def _bootstrap(X, y, draws):
+    study = Study.of(models.LinearRegression(), X, y)
+    constant = np.column_stack([np.ones(len(y)), X])
+
+    def loop():
+        errors = [
+            constant[test] @ np.linalg.lstsq(constant[train], y[train])[0] - y[test]
+            for train, test in study.bootstrap(draws)
+        ]
+        return np.mean(np.concatenate(errors) ** 2)
+
+    sides = {OURS: lambda: study.validate(study.bootstrap(draws)).loss, "a NumPy loop": loop}
+    return Contest(
+        f"OLS bootstrap, {draws:,} draws, {len(y):,} rows", 2, sides, LOSS, study.validate
+    )
+
+
+def _leave_one_out(X, y):
+    def peer():
+        return -linear_model.RidgeCV([0.01 * (len(y) - 1)]).fit(X, y).best_score_
+
+    sides = {
+        OURS: lambda: Study.of(models.Ridge(), X, y).leave_one_out().loss,
+        "scikit-learn": peer,
+    }
+    return Contest(f"Ridge leave-one-out, {len(y):,} rows", 2, sides, LOSS)
+
+
+def _searches(X, bad):
+    study, values = Study.of(models.LogisticRegression(), X, bad), power_scale(0.1, 1e-5, 10)
+    folds, rows = study.folds(), 0.8 * len(bad)
+
+    def grid():
+        model = linear_model.LogisticRegressionCV(
+            Cs=[1 / (2 * rows * l2) for l2 in values], cv=folds, scoring=LOG_LOSS, l1_ratios=(0,),
+            use_legacy_attributes=False,
+        )  # fmt: skip
+        return -model.fit(X, bad).scores_.mean(axis=0).max()
+
+    sides = {OURS: lambda: search(study, {"l2": values}, splits=folds).loss, "scikit-learn": grid}
+    yield Contest(f"Logit search, 10 values x 5 folds, {len(bad):,} rows", 2, sides, LOSS)
+
+    def curve():
+        model = linear_model.LogisticRegression(C=np.inf, solver="newton-cholesky")
+        scores = model_selection.learning_curve(
+            model, X, bad, train_sizes=shares, cv=folds, scoring=LOG_LOSS
+        )
+        return -scores[2][-1].mean()
+
+    shares = [0.25, 0.5, 0.75, 1.0]
+    sides = {
+        OURS: lambda: learning_curve(study, shares, folds)["validation_loss"][-1],
+        "scikit-learn": curve,
+    }
+    yield Contest(f"Logit learning curve, {len(bad):,} rows", 2, sides, LOSS)

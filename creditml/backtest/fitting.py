@@ -1,0 +1,79 @@
+"""Fitting a recipe's estimators on given rows of the sample, with its transforms."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from creditml.backtest.recipe import Recipe
+from creditml.backtest.sample import Sample
+from creditml.features.encoder import Encoder, fit_encoder
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.threads import parallel_map
+from creditml.models.base import Estimator, Rows
+from creditml.models.imbalance import rebalance, with_class_weights
+from creditml.models.kind import Parameters
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_CELLS_SIDE_BY_SIDE = 4_000_000
+
+
+def each(function: Callable[[Item], Result], items: Iterable[Item], sample: Sample) -> list[Result]:
+    """Small fits run side by side. Large ones take turns, to bound memory, and share the cores."""
+    if len(sample.row) * len(sample.columns) <= _CELLS_SIDE_BY_SIDE:
+        return parallel_map(function, items)
+    return [function(item) for item in items]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Training rows, through transforms that were learned from them alone."""
+
+    recipe: Recipe
+    sample: Sample
+    encoder: Encoder
+    rows: Rows  # Weights have a mean of 1, so that penalties mean the same whatever their unit.
+    groups: Ints | None
+
+    @classmethod
+    def of(cls, recipe: Recipe, sample: Sample, rows: Ints) -> "Encoded":
+        columns = {name: sample.columns[name] for name in recipe.schema.features}
+        target, weight, groups = sample.target[rows], sample.weight[rows], sample.groups_of(rows)
+        weight = weight / weight.mean()
+        encoder = fit_encoder(recipe.style, columns, rows, target, weight, groups)
+        matrix = encoder.transform(columns, rows)
+        return cls(recipe, sample, encoder, Rows(matrix, target, weight), groups)
+
+    def matrix(self, rows: Ints) -> Floats:
+        return self.encoder.transform(self.sample.columns, rows)
+
+    def fit(self, parameters: Parameters, statistics: bool) -> Estimator:
+        """`statistics` asks for standard errors and the like, which synthetic rows would spoil."""
+        statistics = statistics and self.recipe.entry.imbalance != "smote"
+        estimator = self.recipe.estimator(parameters, self.encoder, statistics)
+        extras = {"groups": self.groups} if estimator.takes_groups and statistics else {}
+        return estimator.fit(*self._rebalanced, **extras)
+
+    def fit_all(self, settings: Sequence[Parameters], validation: Rows | None = None) -> list[Any]:
+        """Estimators that stop early watch `validation`, and keep every round that they ran."""
+        estimators = [self.recipe.estimator(one, self.encoder, False) for one in settings]
+        watching = [one for one in estimators if validation and stops_early(one)]
+        if validation and self.recipe.entry.imbalance:
+            validation = with_class_weights(validation)
+        for estimator in watching:
+            estimator.fit(*self._rebalanced, **{"validation": validation})
+        others = [one for one in estimators if one not in watching]
+        self.recipe.estimator_class.fit_together(others, *self._rebalanced)
+        return estimators
+
+    @cached_property
+    def _rebalanced(self) -> Rows:
+        coded = np.flatnonzero([bool(levels) for _, levels in self.encoder.outputs()]).tolist()
+        return rebalance(self.rows, self.recipe.entry.imbalance, coded, self.recipe.seed)
+
+
+def stops_early(estimator: Estimator) -> bool:
+    return bool(getattr(estimator, "early_stopping", False))
