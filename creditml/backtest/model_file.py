@@ -17,6 +17,7 @@ from creditml.errors import CreditmlError
 from creditml.features.categories import CategoryMap
 from creditml.features.encoder import Encoder, Step
 from creditml.features.numeric import NumericMap
+from creditml.features.terms import Components
 from creditml.models.calibration import Calibration
 from creditml.models.kinds import KINDS
 from creditml.version import __version__
@@ -84,7 +85,7 @@ def read_model(path: Path) -> tuple[Pipeline, str]:
 
 
 def _describe(pipeline: Pipeline) -> dict[str, Any]:
-    estimator = pipeline.estimator
+    estimator, encoder = pipeline.estimator, pipeline.encoder
     type_of = {mapping: name for name, mapping in _MAPPINGS.items()}
     return {
         "format_version": FORMAT_VERSION,
@@ -95,9 +96,9 @@ def _describe(pipeline: Pipeline) -> dict[str, Any]:
         "record": pipeline.record,
         "cutoff": pipeline.cutoff and asdict(pipeline.cutoff),
         "schema": asdict(pipeline.schema),
-        "steps": [
-            {"type": type_of[type(step.mapping)], **asdict(step)} for step in pipeline.encoder.steps
-        ],
+        "steps": [{"type": type_of[type(step.mapping)], **asdict(step)} for step in encoder.steps],
+        "terms": encoder.terms,
+        "components": encoder.components and asdict(encoder.components),
         "estimator": {
             "class": type(estimator).__name__,
             "parameters": estimator.get_params(),
@@ -112,26 +113,30 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
         raise CreditmlError(f"creditml {__version__} has no kind {manifest['kind']!r}. Upgrade it")
     stored = manifest["estimator"]
     classes = {each.__name__: each for each in KINDS[manifest["kind"]].estimators.values()}
-    steps = [
-        Step(
-            step["column"],
-            _MAPPINGS[step["type"]](**step["mapping"]),
-            step["codes"],
-            step["flag_blanks"],
-        )
-        for step in manifest["steps"]
-    ]
     schema = Schema(**manifest["schema"])
-    if not steps or any(step.column not in schema.features for step in steps):
-        raise CreditmlError("its transforms do not match its features")
+    encoder = _rebuild_encoder(manifest, schema)
+    estimator = classes[stored["class"]](**stored["parameters"]).restore(stored["state"])
+    if len(encoder.outputs()) != estimator.n_features_in_:
+        raise CreditmlError("its transforms do not match its estimator")
     return Pipeline(
         name=manifest["name"],
         task=manifest["task"],
         kind=manifest["kind"],
         schema=schema,
-        encoder=Encoder(steps),
-        estimator=classes[stored["class"]](**stored["parameters"]).restore(stored["state"]),
+        encoder=encoder,
+        estimator=estimator,
         calibration=Calibration(**manifest["calibration"]),
         cutoff=manifest["cutoff"] and Cutoff(**manifest["cutoff"]),
         record=manifest["record"],
     )
+
+
+def _rebuild_encoder(manifest: dict[str, Any], schema: Schema) -> Encoder:
+    steps = []
+    for step in manifest["steps"]:
+        mapping, read_as = _MAPPINGS[step.pop("type")], schema.features.get(step["column"])
+        if read_as is None or (read_as == "category") != (mapping is CategoryMap):
+            raise CreditmlError("its transforms do not match its features")
+        steps.append(Step(**step | {"mapping": mapping(**step["mapping"])}))
+    components = manifest["components"] and Components(**manifest["components"])
+    return Encoder(steps, manifest["terms"], components)

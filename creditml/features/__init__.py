@@ -1,1 +1,25 @@
-"""Fitted transforms: scaling, ranks, weight of evidence, imputation and category codes."""
+"""Fitted transforms: scaling, ranks, weight of evidence, imputation, categories and new terms."""
+
+from creditml.features.transformers import (
+    PCA,
+    Imputer,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrderedEncoder,
+    PolynomialFeatures,
+    RankScaler,
+    StandardScaler,
+    WeightOfEvidence,
+)
+
+__all__ = [
+    "PCA",
+    "Imputer",
+    "MinMaxScaler",
+    "OneHotEncoder",
+    "OrderedEncoder",
+    "PolynomialFeatures",
+    "RankScaler",
+    "StandardScaler",
+    "WeightOfEvidence",
+]

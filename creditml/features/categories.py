@@ -1,19 +1,25 @@
-"""Transforms of a categorical column: to codes, or to weight of evidence."""
+"""Transforms of a categorical column: to codes, 0/1 columns, evidence or places in an order."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from creditml.errors import CreditmlError
+from creditml.errors import CreditmlError, listing
+from creditml.evaluation.binning import bin_codes, exact
+from creditml.evaluation.evidence import cautious_evidence
 from creditml.evaluation.splitters import count_units
-from creditml.features.evidence import weight_of_evidence
-from creditml.kernels.arrays import Floats, Ints
+from creditml.features.numeric import fit_numeric, require_floats
+from creditml.features.style import Style, Training
+from creditml.kernels.arrays import Bytes, Floats
+from creditml.kernels.evidence import LEAST_SUPPORT
+from creditml.models.inputs import MOST_CATEGORIES
 
+__all__ = ["BLANK", "LEAST_SUPPORT", "Categories", "CategoryMap", "fit_categories", "fit_ordered"]
 BLANK = ""  # The label of a blank cell.
-LEAST_SUPPORT = 10  # Rows, or groups where there are any. Fewer could identify a borrower.
-_MOST_KEPT = 253
+_MOST_KEPT = MOST_CATEGORIES - 1
 
 
 class Categories(NamedTuple):
@@ -25,38 +31,103 @@ class Categories(NamedTuple):
 
 @dataclass(frozen=True)
 class CategoryMap:
-    labels: list[str]  # Those that were common in training, the commonest first.
-    values: Floats  # One for each label, then one for all rare and unseen labels.
+    labels: list[str]  # Those that were common in training, the commonest first, or else an order.
+    values: Floats  # For each output, one for each label, then one for all rare and unseen labels.
+    suffixes: list[str] = field(default_factory=lambda: [""])  # For each output's name.
 
     def __post_init__(self) -> None:
-        if self.values.shape != (len(self.labels) + 1,):
+        require_floats(self.values)
+        if self.values.shape != (len(self.suffixes), len(self.labels) + 1):
             raise CreditmlError("the values of a transform do not match its categories")
 
     def apply(self, column: Categories, out: Floats) -> None:
-        places = {label: place for place, label in enumerate(self.labels)}
-        by_code = self.values[[places.get(label, -1) for label in column.labels]]
-        np.take(by_code, column.codes, out=out, mode="clip")
+        """Overwrite `out`, which is outputs x rows."""
+        by_code = self.values[:, _places(column.labels, self.labels)]
+        by_code.take(column.codes, axis=1, out=out, mode="clip")
 
     def level_names(self) -> list[str]:
         return [*(label or "(blank)" for label in self.labels), "(other)"]
 
+    def levels_apart(self, special: Sequence[float]) -> list[int]:
+        """The places of the labels that are blank or special codes."""
+        apart = {BLANK, *map(exact, special)}
+        return [place for place, label in enumerate(self.labels) if label in apart]
+
 
 def fit_categories(
-    column: Categories, target: Floats, weight: Floats, groups: Ints | None, evidence: bool
+    style: Style, column: Categories, training: Training, special: Sequence[float] = ()
 ) -> CategoryMap:
-    """Pool the rare labels. A pool that is itself rare joins the commonest label."""
+    """Pool the rare labels. A pool that is itself rare joins the commonest label.
+
+    An estimator that bins places such a pool itself, so that its table shows where it went.
+    """
     codes, count = column.codes, len(column.labels)
-    support = count_units(codes, count, groups)
-    common = np.flatnonzero(support >= LEAST_SUPPORT)
-    kept = common[np.argsort(-np.bincount(codes, weight, count)[common], kind="stable")][
-        :_MOST_KEPT
-    ]
-    pooled = support.sum() - support[kept].sum() >= LEAST_SUPPORT
+    support = count_units(codes, count, training.groups)
+    common, shares = (
+        np.flatnonzero(support >= style.least_support),
+        np.bincount(codes, training.weight, count),
+    )
+    kept = common[np.argsort(-shares[common], kind="stable")][:_MOST_KEPT]
+    pooled = style.bins or support.sum() - support[kept].sum() >= style.least_support
     levels = np.append(np.arange(len(kept)), len(kept) if pooled else 0)
-    labels = [column.labels[code] for code in kept]
-    if not evidence:
-        return CategoryMap(labels, levels.astype(np.float64))
-    level_of_code = np.full(count, levels[-1])
-    level_of_code[kept] = levels[:-1]
-    by_level = weight_of_evidence(level_of_code[codes], len(levels), target, weight)
-    return CategoryMap(labels, by_level[levels])
+    coded = CategoryMap([column.labels[code] for code in kept], levels[None] * 1.0)
+    if style.codes:
+        return coded
+    if style.categories == "one_hot":  # Level 0 has no column, or the columns would sum to 1.
+        shown = np.arange(1, levels.max() + 1) if levels.any() else np.ones(1, int)
+        names = [*coded.level_names(), "(other)"]
+        suffixes = [f" = {names[level]}" for level in shown]
+        return CategoryMap(coded.labels, (levels == shown[:, None]) * 1.0, suffixes)
+    cells, outcomes = (
+        _cells(levels[_places(column.labels, coded.labels)], column),
+        training.outcomes,
+    )
+    if style.transform == "woe":
+        apart = coded.levels_apart(special)
+        bins = bin_codes(cells, len(levels), outcomes, style.rules, apart, ordered=False)
+        return CategoryMap(coded.labels, bins.evidence[bins.bin_of_cell[None, levels + 1]])
+    tally = outcomes.tally(cells)[levels + 1]
+    evidence, seen = cautious_evidence(tally, outcomes.book), slice(levels.max() + 1)
+    scaling = style._replace(impute=False)
+    mapping = fit_numeric(scaling, evidence[seen], Training(evidence[seen], tally[seen, 1], None))
+    mapping.apply(evidence, values := np.empty((1, len(levels))))
+    return CategoryMap(coded.labels, values)
+
+
+def fit_ordered(
+    style: Style, name: str, column: Categories, training: Training, special: Sequence[float] = ()
+) -> CategoryMap:
+    """The labels become 1, 2, ..., and then a numeric column. An unseen label counts as blank."""
+    codes = {exact(code): code for code in special}
+    order = [label for label in style.ordered[name] if label not in codes]
+    labels = [*order, *codes, BLANK]
+    places = _places(column.labels, labels)
+    if len(set(labels)) < len(labels) or len(labels) > _MOST_KEPT:
+        raise CreditmlError(
+            f"The order of {name!r} is {listing(order)}, but it must list each label once, "
+            f"with no blank, and at most {_MOST_KEPT - 1} of them."
+        )
+    present = np.bincount(column.codes, minlength=len(places)) > 0
+    if stray := [column.labels[code] for code in np.flatnonzero(present & (places == len(labels)))]:
+        raise CreditmlError(
+            f"Column {name!r} holds {listing(stray)}, which its order ({listing(order)}) lacks. "
+            "Add each label where it belongs."
+        )
+    if style.bins and style.codes:
+        return CategoryMap(labels, np.arange(len(labels) + 1.0)[None])
+    stand_ins = (-1.0 - np.arange(len(codes))).tolist()  # A code could be mistaken for a place.
+    numbers = np.array([*range(1, len(order) + 1), *stand_ins, np.nan, np.nan])
+    mapping = fit_numeric(style, numbers[places][column.codes], training, stand_ins)
+    mapping.apply(numbers, values := np.empty((len(mapping.suffixes), len(numbers))))
+    flagged = [f" = {labels[len(order) + stand_ins.index(code)]}" for code in mapping.flagged]
+    return CategoryMap(labels, values, mapping.suffixes[: 1 + mapping.flag_blanks] + flagged)
+
+
+def _places(labels: list[str], known: list[str]) -> NDArray[np.int64]:
+    """Each label's place among the `known`, or else the place after them."""
+    places = {label: place for place, label in enumerate(known)}
+    return np.array([places.get(label, len(known)) for label in labels], np.int64)
+
+
+def _cells(level_of_code: NDArray[np.int64], column: Categories) -> Bytes:
+    return (level_of_code + 1).astype(np.uint8).take(column.codes)

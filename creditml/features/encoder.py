@@ -1,27 +1,35 @@
-"""From a model's input columns to the matrix that its estimator takes."""
+"""From a model's input columns to the matrix that its estimator takes.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+Each column is mapped by itself, to one output or more. Products of those outputs may follow them,
+and principal components may then replace them all.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
-from creditml.features.categories import LEAST_SUPPORT, Categories, CategoryMap, fit_categories
-from creditml.features.numeric import NumericMap, Transform, fit_numeric
-from creditml.kernels.arrays import Floats, Ints
-from creditml.kernels.threads import parallel_map
+from creditml.errors import CreditmlError, suggestion
+from creditml.features.categories import Categories, CategoryMap, fit_categories, fit_ordered
+from creditml.features.numeric import NumericMap, fit_numeric
+from creditml.features.style import Style, Training
+from creditml.features.terms import (
+    Components,
+    Term,
+    fill_terms,
+    fit_components,
+    plan_terms,
+    term_name,
+)
+from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.models.by_column import each_column
 
+__all__ = ["Column", "Columns", "Encoder", "Step", "Style", "fit_encoder"]
 Column = Floats | Categories
 Columns = Mapping[str, Column]
-_ROWS_FOR_THREADS = 20_000
-
-
-class Style(NamedTuple):
-    """What an estimator needs from its columns."""
-
-    transform: Transform
-    impute: bool  # It cannot take blanks.
-    codes: bool  # It can take category codes. Otherwise they become weight of evidence.
 
 
 @dataclass(frozen=True)
@@ -31,73 +39,151 @@ class Step:
     column: str
     mapping: NumericMap | CategoryMap
     codes: bool = False  # The output is category codes.
-    flag_blanks: bool = False  # A 0/1 column follows, 1 for a blank.
+    # For an estimator that bins: whether the codes are in order, and which outputs are special.
+    ordered: bool = False
+    special: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Encoder:
     steps: list[Step]
+    terms: list[Term] = field(default_factory=list)
+    components: Components | None = None
+
+    def __post_init__(self) -> None:
+        mapped = range(self._firsts[-1])
+        if not all(len(term) > 1 and all(at in mapped for at in term) for term in self.terms):
+            raise CreditmlError("its products do not match its columns")
+        if self.components and len(self.components.center) != self.width:
+            raise CreditmlError("its principal components do not match its columns")
+
+    @property
+    def width(self) -> int:
+        """The most columns that `transform` holds at once, before any principal components."""
+        return self._firsts[-1] + len(self.terms)
+
+    @cached_property
+    def _firsts(self) -> list[int]:
+        return list(accumulate((len(step.mapping.suffixes) for step in self.steps), initial=0))
 
     def transform(self, columns: Columns, rows: Ints) -> Floats:
         """The matrix of the `rows`, stored by column."""
-        firsts = np.cumsum([0] + [1 + step.flag_blanks for step in self.steps])
-        by_column, index = np.empty((firsts[-1], len(rows))), _as_index(rows)
+        return self.fill(columns, _as_index(rows), np.empty((self.width, len(rows))))
 
-        def fill(place: int) -> None:
-            step, first = self.steps[place], firsts[place]
+    def fill(self, columns: Columns, index: Ints | slice, by_column: Floats) -> Floats:
+        """As `transform`, working in `by_column` (width x rows), whose lines may be `columns`."""
+        firsts = self._firsts
+
+        def apply(place: int) -> None:
+            step = self.steps[place]
             values: Any = _take(columns[step.column], index)
-            step.mapping.apply(values, by_column[first])
-            if step.flag_blanks:
-                by_column[first + 1] = np.isnan(values)
+            step.mapping.apply(values, by_column[firsts[place] : firsts[place + 1]])
 
-        _each(fill, len(self.steps), len(rows))
-        return by_column.T
+        each_column(apply, len(self.steps), by_column.shape[1])
+        if self.terms:
+            fill_terms(by_column, self.terms)
+        return (self.components.apply(by_column) if self.components else by_column).T
 
     def outputs(self) -> list[tuple[str, list[str]]]:
         """The name of each column of the matrix, and for category codes the name of each code."""
+        if self.components:
+            return [(f"component {at + 1}", []) for at in range(len(self.components.shares))]
         outputs: list[tuple[str, list[str]]] = []
         for step in self.steps:
             coded = step.codes and isinstance(step.mapping, CategoryMap) and step.mapping
-            outputs.append((step.column, coded.level_names() if coded else []))
-            if step.flag_blanks:
-                outputs.append((f"{step.column} is blank", []))
-        return outputs
+            levels = coded.level_names() if coded else []
+            outputs += [(step.column + suffix, levels) for suffix in step.mapping.suffixes]
+        names = [name for name, _ in outputs]
+        return outputs + [(term_name(term, names), []) for term in self.terms]
+
+    def layout(self) -> dict[str, Any]:
+        """What an estimator may want to know of the matrix, by the names of its parameters."""
+        placed = list(zip(self._firsts, self.steps, strict=False))
+        return {
+            "feature_names": [name for name, _ in self.outputs()],
+            "categorical_features": [first for first, step in placed if step.codes] or None,
+            "ordered_features": [first for first, step in placed if step.ordered] or None,
+            "special_codes": {step.column: step.special for step in self.steps if step.special},
+        }
 
 
 def fit_encoder(
     style: Style, columns: Columns, rows: Ints, target: Floats, weight: Floats, groups: Ints | None
 ) -> Encoder:
     """Learn from the given rows of `columns`. The other arrays hold those rows alone."""
-    names, index, evidence = list(columns), _as_index(rows), style.transform == "woe"
+    if not weight.all():
+        kept = weight > 0
+        rows, target, weight = rows[kept], target[kept], weight[kept]
+        groups = None if groups is None else groups[kept]
+    style, training = style.settled(), Training(target, frozen(weight), groups)
+    names, index = list(columns), _as_index(rows)
 
     def fit(place: int) -> Step:
-        name, column = names[place], _take(columns[names[place]], index)
-        if isinstance(column, Categories):
-            codes = style.codes and not evidence
-            return Step(name, fit_categories(column, target, weight, groups, not codes), codes)
-        mapping = fit_numeric(style.transform, column, target, weight, style.impute)
-        flag = style.impute and not evidence and _blanks_are_common(column)
-        return Step(name, mapping, flag_blanks=flag)
+        return _fit_step(style, names[place], _take(columns[names[place]], index), training)
 
-    return Encoder(_each(fit, len(names), len(rows)))
+    encoder = Encoder(each_column(fit, len(names), len(rows)))
+    if style.degree > 1 or style.interactions:
+        encoder = replace(encoder, terms=_plan(style, encoder))
+    if style.components:
+        matrix, outputs = encoder.transform(columns, rows), encoder.layout()["feature_names"]
+        encoder = replace(
+            encoder, components=fit_components(matrix.T, weight, style.components, outputs)
+        )
+    return encoder
 
 
-def _blanks_are_common(values: Floats) -> bool:
-    return bool(LEAST_SUPPORT <= np.count_nonzero(np.isnan(values)) < len(values))
+def _fit_step(style: Style, name: str, column: Column, training: Training) -> Step:
+    special, ordered = style.special_in(name), name in style.ordered
+    if not isinstance(column, Categories):
+        if ordered:
+            raise CreditmlError(f"Column {name!r} has an order, so it must be categorical.")
+        if style.bins:
+            return Step(name, fit_numeric(style, column, training), special=special)
+        return Step(name, fit_numeric(style, column, training, special))
+    if ordered:
+        mapping = fit_ordered(style, name, column, training, special)
+    else:
+        mapping = fit_categories(style, column, training, special)
+    if style.bins and style.codes:
+        return Step(name, mapping, True, ordered, list(mapping.levels_apart(special)))
+    return Step(name, mapping, style.codes and not ordered)
+
+
+def _plan(style: Style, encoder: Encoder) -> list[Term]:
+    """0/1 columns and category codes have no powers. Only a named interaction takes the former."""
+    steps = {step.column: step for step in encoder.steps}
+    firsts = dict(zip(steps, encoder._firsts, strict=False))
+
+    def factors(name: str) -> list[int]:
+        if name not in steps:
+            hint = suggestion(name, steps)
+            raise CreditmlError(f"interactions names {name!r}, which is not a feature. {hint}")
+        if steps[name].codes:
+            raise CreditmlError(
+                f"interactions names {name!r}, whose category codes cannot be multiplied. "
+                'Set categories = "one_hot" or "woe".'
+            )
+        suffixes = steps[name].mapping.suffixes
+        return list(range(firsts[name], firsts[name] + (len(suffixes) if suffixes[0] else 1)))
+
+    named = [] if isinstance(style.interactions, bool) else style.interactions
+    for group in named:
+        if isinstance(group, str) or len(group) < 2:
+            raise CreditmlError(
+                f"interactions holds {group!r}, but each entry must list two features or more."
+            )
+    quantities = [
+        firsts[name] for name, step in steps.items() if not (step.codes or step.mapping.suffixes[0])
+    ]
+    return plan_terms(style, quantities, [list(map(factors, group)) for group in named])
 
 
 def _as_index(rows: Ints) -> Ints | slice:
-    is_run = len(rows) and (np.diff(rows) == 1).all()  # Then a view will do.
-    return slice(rows[0], rows[-1] + 1) if is_run else rows
+    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all()
+    return slice(rows[0], rows[-1] + 1) if is_run else rows  # A view will do for a run.
 
 
 def _take(column: Column, index: Ints | slice) -> Column:
     if isinstance(column, Categories):
         return Categories(column.codes[index], column.labels)
     return column[index]
-
-
-def _each(function: Callable[[int], Any], columns: int, rows: int) -> list[Any]:
-    if rows < _ROWS_FOR_THREADS:
-        return [function(place) for place in range(columns)]
-    return parallel_map(function, range(columns))

@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,9 @@ import creditml
 from creditml import CreditmlError
 from creditml.backtest import model_file
 from creditml.backtest.model_file import FORMAT_VERSION, pack_model, read_model
+from creditml.features.encoder import Style, fit_encoder
+from creditml.models.kinds import KINDS
+from creditml.models.scorecard.estimator import KIND, Scorecard
 from tests.jobs import small_book
 
 
@@ -66,6 +70,8 @@ def test_a_rare_category_does_not_travel():
         ({"kind": "oracle"}, "no kind 'oracle'. Upgrade"),
         ({"estimator": {}}, "is damaged"),
         ({"steps": None}, "is damaged"),
+        ({"terms": [[0, 99]]}, "products do not match"),
+        ({"terms": [[0, 0]]}, "do not match its estimator"),
         ({"steps": []}, "is damaged|cannot be loaded"),
         ({"schema": {"features": {}, "derive": {}, "operands": {}}}, "cannot be loaded"),
     ],
@@ -128,3 +134,28 @@ def test_settings_other_than_the_defaults_survive(tmp_path):
             one.score(small_book.loans()).select("pd", "z") for one in (loaded, fitted)
         )
         assert first.equals(second) and first.select(pl.col("pd").std()).item() > 0
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        Style("none", False, True, bins=True),
+        Style("woe", False, True),
+        Style("none", False, True, categories="one_hot", interactions=[["purpose", "rate"]]),
+        Style("standard", False, True, degree=2, components=0.9),
+    ],
+)
+def test_every_transform_survives(style, tmp_path, monkeypatch):
+    monkeypatch.setitem(KINDS, "scorecard", KIND)
+    pipeline, book = small_book.result().pipelines["logistic"], small_book.loans()
+    schema, rows, bad = pipeline.schema, np.arange(len(book)), book["status"] == "Charged off"
+    table = schema.with_derived(book.with_columns(book["income"].scatter(range(40), -9)))
+    columns = {name: schema.column(table[name], rows) for name in schema.features}
+    style = style._replace(special=[-9], ordered={"home": columns["home"].labels})
+    encoder = fit_encoder(style, columns, rows, bad.to_numpy() * 1.0, np.ones(len(rows)), None)
+    estimator = Scorecard(**encoder.layout()).fit(encoder.transform(columns, rows), bad)
+    pipeline = replace(pipeline, kind="scorecard", encoder=encoder, estimator=estimator)
+    (path := tmp_path / "model.cml").write_bytes(pack_model(pipeline))
+    loaded, expected = read_model(path)[0], pipeline.predict(columns, rows)
+    assert expected.std() > 0 and pack_model(loaded) == path.read_bytes()
+    np.testing.assert_array_equal(loaded.predict(columns, rows), expected)

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 from creditml.features.categories import Categories, fit_categories
+from creditml.features.style import Style, Training
 
 
 def column_of(labels):
@@ -8,17 +10,17 @@ def column_of(labels):
     return Categories(codes.astype(np.int32), names.tolist())
 
 
-def fit(counts, groups=None, target=None):
+def fit(counts, groups=None, target=None, transform="none", **style):
     labels = np.repeat(list(counts), list(counts.values()))
-    ones = np.ones(len(labels))
-    evidence = target is not None
-    return fit_categories(column_of(labels), target if evidence else ones, ones, groups, evidence)
+    ones, codes = np.ones(len(labels)), target is None and not style
+    training = Training(ones if target is None else target, ones, groups)
+    return fit_categories(Style(transform, True, codes, **style), column_of(labels), training)
 
 
 def apply(mapping, labels):
-    out = np.empty(len(labels))
+    out = np.empty((len(mapping.suffixes), len(labels)))
     mapping.apply(column_of(labels), out)
-    return out.tolist()
+    return out.squeeze().tolist()
 
 
 def test_rare_and_unseen_labels_share_a_code():
@@ -46,3 +48,31 @@ def test_evidence_is_higher_for_the_safer_label():
     expected = np.log((np.array([90, 20]) / 110 + 1 / 40) / (np.array([10, 30]) / 40 + 1 / 40))
     mapping = fit({"own": 100, "rent": 50}, target=target)
     np.testing.assert_allclose(apply(mapping, ["own", "rent"]), expected)
+
+
+COUNTS = {"own": 100, "rent": 50, "other": 50}
+LABELS = np.repeat(list(COUNTS), list(COUNTS.values()))
+BAD = np.repeat([1.0, 0, 1, 0, 1, 0], [10, 90, 30, 20, 15, 35])
+
+
+def test_evidence_is_put_on_the_scale_of_the_numeric_columns():
+    standard, minmax, rank = (
+        np.array(apply(fit(COUNTS, target=BAD, transform=transform), LABELS))
+        for transform in ("standard", "minmax", "rank")
+    )
+    assert (standard.mean(), standard.std()) == pytest.approx((0, 1))
+    assert (minmax.min(), minmax.max()) == pytest.approx((0, 1))
+    np.testing.assert_allclose(rank[[0, 100, 150]], [0.75, 0.125, 0.375])
+
+
+@pytest.mark.parametrize("transform", ["none", "standard", "woe"])
+def test_a_continuous_target_orders_the_labels_by_their_means(transform):
+    target = np.repeat([-5.0, 40, 7], [100, 50, 50]) + BAD
+    own, rent, other, new = apply(fit(COUNTS, None, target, transform), [*COUNTS, "new"])
+    assert own == new < other < rent < 2
+
+
+def test_one_hot_leaves_out_the_commonest_label():
+    mapping = fit({"rent": 20, "own": 30, "boat": 9, "tent": 1}, categories="one_hot")
+    assert mapping.suffixes == [" = rent", " = (other)"]
+    assert apply(mapping, ["own", "rent", "boat", "new"]) == [[0, 1, 0, 0], [0, 0, 1, 1]]

@@ -3,19 +3,20 @@ import pytest
 from scipy.stats import rankdata, zscore
 
 from creditml.errors import CreditmlError
-from creditml.features.numeric import NumericMap, fit_numeric
+from creditml.features.encoder import Style, fit_encoder
+from creditml.features.numeric import NumericMap
 
 TRANSFORMS = ["none", "standard", "minmax", "rank", "woe"]
 VALUES = np.random.default_rng(0).lognormal(size=2000)
-TARGET = (np.arange(2000) % 5 == 0) * 1.0
+TARGET = (np.random.default_rng(1).lognormal(size=2000) * 3 < VALUES) * 1.0
 
 
 def mapped(transform, values, at=None, target=TARGET, weight=None, impute=True):
     weight = np.ones(len(values)) if weight is None else weight
     at = np.array(values if at is None else at, float)
-    out = np.empty(len(at))
-    fit_numeric(transform, values, target, weight, impute).apply(at, out)
-    return out
+    rows = np.arange(len(values))
+    encoder = fit_encoder(Style(transform, impute, True), {"x": values}, rows, target, weight, None)
+    return encoder.transform({"x": at}, np.arange(len(at)))[:, 0]
 
 
 def test_scalings_follow_their_definitions():
@@ -39,11 +40,8 @@ def test_bounded_transforms_are_flat_past_their_ends(transform):
 
 def test_evidence_compares_each_bins_shares_and_blanks_have_their_own():
     values = np.repeat([1.0, 2.0, np.nan], [1000, 600, 400])
-    target = np.repeat([1.0, 0, 1, 0, 1, 0], [100, 900, 300, 300, 0, 400])
-    prior = 1 / 400
-    expected = np.log(
-        (np.array([900, 300, 400]) / 1600 + prior) / (np.array([0.25, 0.75, 0]) + prior)
-    )
+    target = np.repeat([1.0, 0, 1, 0, 1, 0], [100, 900, 280, 320, 20, 380])
+    expected = np.log(np.array([900, 320, 380]) / 1600 / (np.array([100, 280, 20]) / 400))
     np.testing.assert_allclose(mapped("woe", values, [1, 2, np.nan], target), expected)
 
 
@@ -65,7 +63,7 @@ def test_weights_count_as_repeats(transform):
     weight, at = np.arange(2000) % 3, [*VALUES, np.nan]
     np.testing.assert_allclose(
         mapped(transform, VALUES, at, weight=weight * 1.0),
-        mapped(transform, np.repeat(VALUES, weight), at),
+        mapped(transform, np.repeat(VALUES, weight), at, np.repeat(TARGET, weight)),
     )
 
 
@@ -87,3 +85,14 @@ def test_the_unit_does_not_matter(transform, unit):
 def test_pieces_must_match_edges():
     with pytest.raises(CreditmlError, match="do not match"):
         NumericMap(np.zeros(2), np.zeros((2, 3)), None)
+
+
+def test_a_continuous_target_gives_each_bins_standardised_mean():
+    values = np.repeat([1.0, 2.0, np.nan], [1000, 600, 400])
+    target = np.nan_to_num(values, nan=-3) * 1e6 + VALUES
+    expected = [part.mean() for part in np.split(zscore(target), [1000, 1600])]
+    np.testing.assert_allclose(mapped("woe", values, [1, 2, np.nan], target), expected)
+
+
+def test_a_large_offset_costs_no_digits():
+    np.testing.assert_allclose(mapped("standard", VALUES + 1e9), zscore(VALUES), atol=1e-6)

@@ -1,0 +1,55 @@
+"""How a model wants its columns, and the training rows that transforms learn from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from creditml.evaluation.binning import Rules
+from creditml.evaluation.evidence import Outcomes
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.evidence import LEAST_SUPPORT
+
+Transform = Literal["none", "standard", "minmax", "rank", "woe"]
+CategoryForm = Literal["woe", "one_hot"]
+
+
+class Style(NamedTuple):
+    """What an estimator needs from its columns, and what the user asks for."""
+
+    transform: Transform
+    impute: bool  # It cannot take blanks.
+    codes: bool  # It can take category codes.
+    bins: bool = False  # It bins by itself, and is told of special codes and orders.
+    special: Sequence[float] | Mapping[str, Sequence[float]] = ()  # For all columns, or by column.
+    ordered: Mapping[str, Sequence[str]] = {}  # The labels of some categorical columns, in order.
+    categories: CategoryForm | None = None  # None: codes where it can take them, or else "woe".
+    degree: int = 1  # The highest power of a numeric column.
+    interactions: bool | Sequence[Sequence[str]] = False  # All products, or those of named columns.
+    components: int | float | None = None  # Principal ones: a count, or a share of the variance.
+    least_support: int = LEAST_SUPPORT  # The rows that a category or an indicator needs.
+    rules: Rules = Rules()  # For the bins of "woe".
+
+    def special_in(self, column: str) -> list[float]:
+        codes = self.special.get(column, ()) if isinstance(self.special, Mapping) else self.special
+        return sorted({float(code) for code in codes})
+
+    def settled(self) -> "Style":
+        """With what one setting implies for the others."""
+        impute = self.impute or self.components is not None
+        as_given = self.transform == "none" and not (impute or self.degree > 1 or self.interactions)
+        codes = self.codes and self.transform != "woe" and not (self.categories or self.components)
+        return self._replace(impute=impute, codes=codes, bins=self.bins and as_given)
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training rows. Every weight is above 0."""
+
+    target: Floats
+    weight: Floats
+    groups: Ints | None
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes.of(self.target, self.weight)

@@ -1,0 +1,82 @@
+"""Passes over numeric columns, for the fitted transforms."""
+
+from creditml.kernels.arrays import Floats
+from creditml.kernels.jit import kernel
+
+_BLOCK = 256  # Rows whose columns stay in the cache together.
+
+
+@kernel()
+def transpose_rows(by_row: Floats, span: tuple[int, int], by_column: Floats) -> None:
+    for start in range(span[0], span[1], _BLOCK):
+        block = by_row[start : min(start + _BLOCK, span[1])]
+        for column in range(len(by_column)):
+            out = by_column[column, start:]
+            for row in range(len(block)):
+                out[row] = block[row, column]
+
+
+@kernel(reorder=True)
+def sum_powers(
+    values: Floats, weight: Floats, scale: float, center: float
+) -> tuple[float, float, float]:
+    """Over the finite values, the weighted sums of (value x scale - center) to the 0, 1 and 2."""
+    total, first, second = 0.0, 0.0, 0.0
+    for row in range(len(values)):
+        finite = abs(values[row]) <= 1.7976931348623157e308
+        share = weight[row]
+        distance = values[row] * scale - center if finite else 0.0
+        total += share if finite else 0.0
+        first += share * distance
+        second += share * distance * distance
+    return total, first, second
+
+
+@kernel()
+def apply_line(values: Floats, origin: float, slope: float, blank: float, out: Floats) -> None:
+    """Overwrite `out` with (value - origin) x slope, and `blank` for NaN."""
+    for row in range(len(values)):
+        value = values[row]
+        rise = (value - origin) * slope
+        mapped = rise if rise == rise else 0.0  # Infinity x 0 is NaN.
+        out[row] = mapped if value == value else blank
+
+
+@kernel()
+def fill_ranks(values: Floats, shares: Floats, pieces: Floats) -> int:
+    """Write the pieces that take a value to its rank into zeroed `pieces`, and count the knots.
+
+    The distinct `values` ascend, with `shares` of the weight at or below each. All are knots if
+    there is room, and otherwise those at which the share passes a multiple of 1 / len(pieces).
+    """
+    knots, room, below = 0, len(pieces), 0.0
+    for place in range(len(values)):
+        share = shares[place]
+        if len(values) < room or min(int(share * room), room - 1) > int(below * room):
+            pieces[knots, 0], pieces[knots, 1] = values[place], (below + share) / 2
+            if knots:
+                run = max(pieces[knots, 0] / 2 - pieces[knots - 1, 0] / 2, 1e-300)
+                pieces[knots, 2] = (pieces[knots, 1] - pieces[knots - 1, 1]) / 2 / run
+            knots += 1
+        below = share
+    if knots:
+        pieces[knots, 0], pieces[knots, 1] = pieces[knots - 1, 0], pieces[knots - 1, 1]
+    return knots
+
+
+@kernel()
+def project(
+    by_column: Floats, span: tuple[int, int], center: Floats, loadings: Floats, out: Floats
+) -> None:
+    """Overwrite the span of `out` (components x rows). Each row is summed in column order."""
+    for start in range(span[0], span[1], _BLOCK):
+        stop = min(start + _BLOCK, span[1])
+        for component in range(len(loadings)):
+            sums = out[component, start:stop]
+            for row in range(len(sums)):
+                sums[row] = 0.0
+            for column in range(len(center)):
+                values = by_column[column, start:stop]
+                middle, loading = center[column], loadings[component, column]
+                for row in range(len(sums)):
+                    sums[row] += (values[row] - middle) * loading

@@ -1,0 +1,1 @@
+"""The points scorecard: binned columns, a logit on their evidence, and the table of points."""
