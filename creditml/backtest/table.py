@@ -1,5 +1,6 @@
 """From a source to the typed table that a scenario asks for, and the account of its rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,9 @@ import polars as pl
 
 from creditml.data import values
 from creditml.data.expressions import Expression
-from creditml.data.schema import Schema, feature_type, source_type, trace
-from creditml.data.sources import Source
+from creditml.data.formats import Format
+from creditml.data.schema import FeatureType, Schema, feature_type, source_type, trace
+from creditml.data.sources import Reading, Source
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Flags, Ints
 from creditml.scenario.scenario import Scenario
@@ -52,35 +54,58 @@ class Table:
         return dates
 
 
-def read_columns(scenario: Scenario, source: Source) -> pl.DataFrame:
+def read_columns(scenario: Scenario, source: Source) -> Reading:
     """Check that the columns which the scenario names exist, and read only those."""
     known: list[str] = []
-    wanted: dict[str, None] = {}
+    wanted: dict[str, str] = {}  # The scenario's spelling, by the source's.
+    operands: set[str] = set()
+    spelled: dict[str, Format] = {}
 
     def want(column: str, key: str) -> None:
         if column not in known:
-            source.require(column, f"{key} names", known)
-            wanted[column] = None
+            name = source.require(column, f"{key} names", known)
+            if wanted.setdefault(name, column) != column:
+                raise CreditmlError(
+                    f"The scenario has both {wanted[name]!r} and {column!r} for the column "
+                    f"{name!r}. Spell it one way."
+                )
+
+    def want_operands(expression: Expression) -> None:
+        for column in expression.columns():
+            want(column, expression.key)
+        operands.update(set(expression.columns()) - set(known))
+        spelled.update(dict.fromkeys(set(expression.text_columns()) - set(known), Format("text")))
 
     for name, sql in scenario.derive.items():
-        for column in Expression(f"derive.{name}", sql).columns():
-            want(column, f"derive.{name}")
+        want_operands(Expression(f"derive.{name}", sql))
         known.append(name)
     for condition in filter(None, _conditions(scenario)):
-        for column in condition.columns():
-            want(column, condition.key)
+        want_operands(condition)
     for column, key in scenario.columns().items():
         want(column, key)
     _refuse_outcomes_as_inputs(scenario)
-    data = scenario.data
-    frame = source.read(list(wanted), [*filter(None, [data.id, data.group]), *data.categorical])
-    if frame.is_empty():
-        raise CreditmlError(f"{source.name} has no rows.")
-    return frame
+    data, target = scenario.data, scenario.target
+    keys = [data.id, data.group, target.column, *data.categorical, *data.ordered]
+    reading = source.load(
+        list(wanted.values()),
+        [name for name in keys if name and name not in known and name != data.date],
+        dates=[name for name in (data.date, target.default_date) if name and name not in known],
+        known=spelled,
+        needed=set(wanted.values()) - operands,
+    )
+    if reading.frame.is_empty():
+        raise CreditmlError(f"{source.name} has no rows.{source.parts[0].advice}")
+    for name, doubt in reading.doubts.items():
+        if name in operands:  # An expression would compare it as text.
+            raise doubt
+    return reading
 
 
-def prepare_table(scenario: Scenario, frame: pl.DataFrame) -> Table:
-    """Derive columns, apply `where`, and settle each feature's type."""
+def prepare_table(scenario: Scenario, frame: pl.DataFrame, numbers: Collection[str] = ()) -> Table:
+    """Derive columns, apply `where`, and settle each feature's type.
+
+    `numbers` are source columns that are numeric, though some of their cells hold text.
+    """
     data, derive = scenario.data, scenario.derive
     where, test = _conditions(scenario)
     read = [column for condition in (where, test) if condition for column in condition.columns()]
@@ -94,8 +119,10 @@ def prepare_table(scenario: Scenario, frame: pl.DataFrame) -> Table:
     exclusions = Exclusions(len(frame))
     holds = where.holds(typed) if where else pl.repeat(True, len(frame), eager=True)
     exclusions.add(np.flatnonzero(~holds.to_numpy()), "outside data.where")
-    features = {
-        name: feature_type(frame[name].filter(holds), data.categorical)
+    features: dict[str, FeatureType] = {
+        name: "number"
+        if name in numbers and name not in derive
+        else feature_type(frame[name].filter(holds), [*data.categorical, *data.ordered])
         for name in scenario.model_columns()
     }
     held_out = test.holds(typed).to_numpy() if test else None

@@ -10,6 +10,7 @@ from rich.table import Column, Table
 
 from creditml.jobs.result import RunResult
 from creditml.progress import Progress
+from creditml.report.account import reading_lines
 from creditml.report.findings import Findings
 from creditml.report.grids import brief_comparison
 from creditml.report.verdict import cautions, verdict
@@ -66,4 +67,8 @@ def print_summary(result: RunResult, folder: Path) -> None:
         f"\nRows: {rows['read']:,} read = {rows['tested']:,} tested + "
         f"{rows['labelled'] - rows['tested']:,} trained on only + {rows['excluded']:,} left out."
     )
+    for reason in findings.rows("account", used=False):
+        console.print(printable(f"  {reason['rows']:,} left out: {reason['fate']}"))
+    for line in reading_lines(result.tables):
+        console.print(printable(line))
     console.print(printable(f"Report: {folder / 'report.html'}"), soft_wrap=True)

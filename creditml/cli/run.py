@@ -7,7 +7,12 @@ from creditml.cli import options
 
 @click.command()
 @click.argument("scenario", type=options.PATH)
-@click.option("--data", type=options.PATH, metavar="FILE", help="Read this in place of data.path.")
+@click.option(
+    "--data",
+    multiple=True,
+    metavar="FILE",
+    help="Read this in place of data.path. May be repeated.",
+)
 @click.option(
     "--out",
     type=options.PATH,
@@ -15,7 +20,7 @@ from creditml.cli import options
     help="The run folder. [default: reports/<scenario name>]",
 )
 @options.threads
-def run(scenario: Path, data: Path | None, out: Path | None, threads: int | None) -> None:
+def run(scenario: Path, data: tuple[str, ...], out: Path | None, threads: int | None) -> None:
     """Backtest the models of a SCENARIO file, and write a run folder.
 
     \b
@@ -27,5 +32,5 @@ def run(scenario: Path, data: Path | None, out: Path | None, threads: int | None
 
     out = out or Path("reports", scenario.stem)
     with progress_bars() as progress:
-        result = run_job(scenario, data, out=out, threads=threads, progress=progress)
+        result = run_job(scenario, data or None, out=out, threads=threads, progress=progress)
     print_summary(result, out)

@@ -31,6 +31,16 @@ _OTHER_ROWS = {"SELECT", "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "L
 _QUOTED_OR_COMMENT = re.compile(r"""('[^']*'|"[^"]*"|`[^`]*`)|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 _DATE_WITHOUT_FORMAT = re.compile(r"(AS\s|::)\s*(DATE|TIMESTAMP)|\bDATE\s*\([^,()]*\)")
 _MULTIPLIES = re.compile(r"\*|\bPOW")
+_DECIMAL = re.compile(
+    _QUOTED_OR_COMMENT.pattern + r"|(?<![\w.])(\d+\.\d*|\.\d+)(?![\w.])", re.DOTALL
+)
+_NAME = r'(\w+|"[^"]*")'
+_READ_AS_TEXT = re.compile(
+    r"\b(?:REPLACE|[LR]?TRIM|SUBSTR|SUBSTRING|LEFT|RIGHT|SPLIT_PART|STRPTIME|STRPOS|UPPER|LOWER"
+    rf"|LENGTH|STARTS_WITH|ENDS_WITH|REGEXP_LIKE)\s*\(\s*{_NAME}\s*[,)]"
+    rf"|\bDATE\s*\(\s*{_NAME}\s*,|{_NAME}\s+(?:NOT\s+)?I?LIKE\b",
+    re.IGNORECASE,
+)
 _YEAR_LAST = r"^\s*\d\d?[-/.]\d\d?[-/.]\d\d"
 
 
@@ -55,10 +65,18 @@ class Expression:
         except pl.exceptions.PolarsError as error:
             raise self._failure(error) from None
 
+    def text_columns(self) -> list[str]:
+        """The columns that it passes straight to a function of text."""
+        named = {name.strip('"') for found in _READ_AS_TEXT.findall(self.sql) for name in found}
+        return [column for column in self.columns() if column in named]
+
     def evaluate(self, table: pl.DataFrame) -> pl.Series:
         """Its value on every row."""
         self._refuse_guessed_dates(table)
-        query = f"SELECT ({self.sql}\n) AS value FROM self"  # The line break ends a comment.
+        self._refuse_dates_as_numbers(table)
+        # Polars takes 0.1 for a decimal, whose quotients keep 7 places. 0.1e0 is a float.
+        sql = _DECIMAL.sub(lambda found: f"0{found[2]}0e0" if found[2] else found[0], self.sql)
+        query = f"SELECT ({sql}\n) AS value FROM self"  # The line break ends a comment.
         inputs = table.lazy().select(pl.selectors.by_name(self.columns() or table.columns[:1]))
         if _MULTIPLIES.search(self._bare()):  # 64 bits wrap in silence, on rupiah times rupiah.
             inputs = inputs.cast({pl.selectors.integer(): pl.Int128})
@@ -91,6 +109,19 @@ class Expression:
                 raise CreditmlError(
                     f"{self.key} would have to guess the day and the month of {unclear[0][:60]!r} "
                     f"in {text.name!r}. Set data.date_format, or use DATE({text.name}, '%m/%d/%Y')."
+                )
+
+    def _refuse_dates_as_numbers(self, table: pl.DataFrame) -> None:
+        """201112 is read as a date, which Polars would compare with a number as days from 1970."""
+        for name in (name for name in self.columns() if table[name].dtype == pl.Date):
+            column = rf'(?<![\w"])"?{re.escape(name)}"?(?![\w"])'
+            sign = r"[<>=!]+|[*/%]|(?:NOT\s+)?(?:BETWEEN|IN\s*\()"
+            if re.search(
+                rf"(?i){column}\s*(?:{sign})\s*\d|\b\d{{5,}}\s*[<>=!]+\s*{column}", self.sql
+            ):
+                raise CreditmlError(
+                    f"{self.key} takes {name!r} for a number, but it holds dates. Compare it "
+                    f"with a date such as '2011-12-01', or use EXTRACT(year FROM {name})."
                 )
 
     def _failure(self, error: Exception) -> CreditmlError:

@@ -4,7 +4,7 @@ The backtest and the scoring job both reach their feature columns through one Sc
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 
 from creditml.data import values
 from creditml.data.expressions import Expression
+from creditml.data.formats import Format
 from creditml.errors import CreditmlError
 from creditml.features.encoder import Column
 from creditml.kernels.arrays import Ints
@@ -19,6 +20,7 @@ from creditml.kernels.arrays import Ints
 SourceType = Literal["number", "integer", "boolean", "date", "text"]
 FeatureType = Literal["number", "category"]
 _MOST_NUMERIC_LABELS = 254
+_MOST_LABELS = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,27 @@ class Schema:
     derive: dict[str, str]
     operands: dict[str, SourceType]  # The source columns that expressions read.
     date_format: str | None = None
+    formats: dict[str, Format] = field(default_factory=dict)  # How training read the sources.
+
+    def __post_init__(self) -> None:
+        for name, form in self.formats.items():
+            if isinstance(form, dict):  # From a model file.
+                self.formats[name] = Format(**form)
 
     def only(self, features: Iterable[str]) -> "Schema":
         """The part that the named features need."""
         kept = {name: self.features[name] for name in features}
         derive, sources = trace(kept, self.derive)
         operands = {name: self.operands[name] for name in sources if name in self.operands}
-        return Schema(kept, derive, operands, self.date_format)
+        return Schema(kept, derive, operands, self.date_format).read_as(self.formats)
+
+    def read_as(self, formats: Mapping[str, Format]) -> "Schema":
+        """With the formats of its own source columns."""
+        own = {name: formats[name] for name in self.sources() if name in formats}
+        for name, form in own.items():
+            if form.kind == "date" and not form.date_format:
+                own[name] = replace(form, date_format=self.date_format)
+        return replace(self, formats=own)
 
     def sources(self) -> list[str]:
         return trace(self.features, self.derive)[1]
@@ -104,6 +120,12 @@ def source_type(column: pl.Series, date_format: str | None) -> SourceType:
 
 def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType:
     """Text is a category, unless it looks like numbers that were saved badly."""
+    is_labels = column.name in categorical or values.is_text(column)
+    if is_labels and len(column) > _MOST_LABELS and (count := column.n_unique()) > _MOST_LABELS:
+        raise CreditmlError(
+            f"The feature {column.name!r} has {count:,} different labels, and the limit is "
+            f"{_MOST_LABELS:,}. Remove it, or derive a coarser column from it."
+        )
     if column.name in categorical:
         return "category"
     if values.is_number(column):
@@ -125,7 +147,7 @@ def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType
         example = (labels if plain.all() else labels.filter(~plain))[0]
         raise CreditmlError(
             f"The feature {column.name!r} looks numeric, but holds text such as {example[:60]!r}. "
-            "Clean it in [derive], or list it in data.categorical."
+            "Make it a number in [derive], or list it in data.categorical."
         )
     return "category"
 

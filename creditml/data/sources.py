@@ -1,117 +1,218 @@
-"""Where rows come from: a Parquet or CSV file, or a Polars, pandas or Arrow frame."""
+"""The one reader: from files, a query or a frame to typed columns, and an account of it."""
 
-import csv
 import hashlib
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from creditml.data import containers, database, formats, names
+from creditml.data.formats import Format, Hints, Typed
+from creditml.data.parts import Note, Options, Part, check_width
+from creditml.data.values import RowError
 from creditml.errors import CreditmlError, suggestion
+
+_NOTES = {
+    "file": pl.String, "what": pl.String, "text": pl.String,
+    "first_line": pl.Int64, "last_line": pl.Int64,
+}  # fmt: skip
+_VALUES = {
+    "column": pl.String, "source_name": pl.String, "type": pl.String, "format": pl.String,
+    "blanks": pl.Int64, "reformatted": pl.Int64,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reading:
+    frame: pl.DataFrame
+    formats: dict[str, Format]
+    # Columns that stayed text, though they look like numbers or dates; and why.
+    doubts: dict[str, CreditmlError]
+    tables: dict[str, pl.DataFrame]  # The account: "reading" and "values".
 
 
 @dataclass(frozen=True)
 class Source:
     name: str  # For messages.
-    columns: list[str]
+    parts: list[Part]
+    files: list[Path]
     path: Path | None
-    _load: Callable[[list[str], Collection[str]], pl.DataFrame]
-    advice: str = ""  # For when a column is missing.
+    options: Options
+    unread: list[Path] = field(default_factory=list)  # A folder's other files.
+    _heights: list[int] = field(default_factory=list)  # Of the parts, once they are loaded.
 
-    def require(self, column: str, purpose: str, also: Collection[str] = ()) -> None:
-        """Fail unless the source has the column once. `also` are other names worth suggesting."""
-        if column not in self.columns:
-            hint = suggestion(column, [*self.columns, *also]) + self.advice
-            raise CreditmlError(f"{self.name} has no column {column!r}, which {purpose}. {hint}")
-        if self.columns.count(column) > 1:
-            raise CreditmlError(f"{self.name} has two columns named {column!r}. Rename one.")
+    @property
+    def columns(self) -> list[str]:
+        return self.parts[0].columns
+
+    def has(self, column: str) -> bool:
+        return all(names.find(column, part.columns, part.name) is not None for part in self.parts)
+
+    def require(self, column: str, purpose: str, also: Collection[str] = ()) -> str:
+        """The source's own spelling of a column. `also` are other names worth suggesting."""
+        found = []
+        for part in self.parts:
+            if (name := names.find(column, part.columns, part.name)) is None:
+                hint = suggestion(column, [*part.columns, *also]) + part.advice
+                raise CreditmlError(
+                    f"{part.name} has no column {column!r}, which {purpose}. {hint}"
+                )
+            found.append(name)
+        return found[0]
 
     def read(self, columns: list[str], text: Collection[str] = ()) -> pl.DataFrame:
-        """The named columns. In a CSV file, those in `text` keep their spelling."""
-        with _reading(self.name):
-            return self._load(columns, text)
+        """The named columns as numbers, dates, booleans or text. `text` keep their spelling."""
+        return self.load(columns, text).frame
+
+    def load(
+        self,
+        columns: list[str],
+        text: Collection[str] = (),
+        *,
+        dates: Collection[str] = (),
+        known: Mapping[str, Format] | None = None,
+        needed: Collection[str] = (),
+    ) -> Reading:
+        """Read as `read` does, and say how. The frame's columns are named as they were asked for.
+
+        `dates` are known to be dates, and `known` gives formats in place of working them out. A
+        column in `needed` is an error if it is ambiguous. If it is damaged, its sound values are
+        spelled plainly, so that only the rows that are used need to be sound.
+        """
+        known = dict.fromkeys(text, Format("key")) | dict(known or {})
+        spellings = {column: self.require(column, "was asked for") for column in columns}
+        marks = {part.decimal for part in self.parts}
+        decimal = self.options.decimal or (marks.pop() if len(marks) == 1 else None)
+        hints = Hints(decimal, bool(self.options.decimal), self.options.date_format)
+        as_text = [
+            name
+            for name, form in known.items()
+            if form.kind != "number" or form.unit == "%" or form.decimal == ","
+        ]
+
+        def convert(column: pl.Series) -> Typed:
+            if column.name in known:
+                return formats.apply(column, known[column.name], hints)
+            typed = formats.infer(column, hints, column.name in dates)
+            if typed.format == Format("number", shares=typed.format.shares) and self._is_text():
+                typed = typed._replace(format=replace(typed.format, decimal=decimal))
+            if typed.doubt and column.name in needed:
+                if typed.guess is None:
+                    raise typed.doubt
+                mended = formats.salvage(column, typed.guess)
+                changed = int((mended != typed.column).sum())
+                return Typed(mended, typed.guess, typed.blanks, changed, typed.doubt)
+            return typed
+
+        with self.locating(), ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            raw = self._raw(columns, as_text)
+            typed = dict(zip(columns, pool.map(convert, raw), strict=True))
+        counts = [
+            (name, spellings[name], one.format.kind, one.format.describe(), *one[2:4])
+            for name, one in typed.items()
+        ]
+        return Reading(
+            pl.DataFrame([one.column.alias(name) for name, one in typed.items()]),
+            {name: one.format for name, one in typed.items()},
+            {name: one.doubt for name, one in typed.items() if one.doubt},
+            {"reading": self.notes(), "values": pl.DataFrame(counts, _VALUES, orient="row")},
+        )
+
+    def notes(self) -> pl.DataFrame:
+        """The sheet, encoding and separator that were used, and each run of skipped lines."""
+        files = [file.name for file in self.files] or [""]
+        rows = [
+            (file, *note)
+            for file, part in zip(files, self.parts, strict=True)
+            for note in part.notes
+        ]
+        rows += [(file.name, *Note("file not read", "it is no data file")) for file in self.unread]
+        return pl.DataFrame(rows, _NOTES, orient="row")
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Add the file and the line to an error about one of the rows that were read."""
+        try:
+            yield
+        except RowError as error:
+            row = error.row
+            for part, height in zip(self.parts, self._heights, strict=False):
+                if row < height and (part.line_of or len(self.parts) > 1):
+                    place = f"line {part.line_of(row):,}" if part.line_of else f"row {row + 1:,}"
+                    raise CreditmlError(f"{error}\nThat is {place} of {part.name}.") from None
+                if (row := row - height) < 0:
+                    break
+            raise
 
     def sha256(self, table: pl.DataFrame) -> str:
-        """The hash of the file, or for a frame, of the names and values that were read."""
-        if self.path is not None:
-            with self.path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        return hashlib.sha256(
-            repr(table.schema).encode() + table.hash_rows().to_numpy().data
-        ).hexdigest()
+        """The hash of the files, or for a frame or a query, of the names and values read."""
+        if not self.files or self.options.query:
+            content = repr(table.schema).encode() + table.hash_rows().to_numpy().data
+            return hashlib.sha256(content).hexdigest()
+        digest = hashlib.sha256()
+        for path in self.files:
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        return digest.hexdigest()
+
+    def _is_text(self) -> bool:
+        return all(part.line_of for part in self.parts)
+
+    def _raw(self, columns: list[str], text: Collection[str]) -> list[pl.Series]:
+        """The parts' columns end to end, as text where their types differ."""
+        loaded = []
+        for part in self.parts:
+            own = {name: str(names.find(name, part.columns, part.name)) for name in columns}
+            with containers.reading(part.name):
+                wanted = list(dict.fromkeys(own.values()))
+                frame = part.load(wanted, [own[name] for name in text if name in own])
+            loaded.append([frame[own[name]].alias(name) for name in columns])
+        self._heights[:] = [len(part[0]) if part else 0 for part in loaded]
+        with containers.reading(self.name):
+            return [_joined(list(pieces)) for pieces in zip(*loaded, strict=True)]
 
 
-def open_source(data: Any) -> Source:
-    """Look at a path or a frame, without reading its rows."""
-    if isinstance(data, str | os.PathLike):
-        return _open_file(Path(data))
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return _lazy_source("The frame", None, data.lazy())
-    if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
-        return _pandas_source(data.rename(columns=str))
-    if hasattr(data, "__arrow_c_stream__"):
-        with _reading("The frame"):
-            return _lazy_source("The frame", None, pl.DataFrame(data).lazy())
-    raise CreditmlError(
-        f"The data is a {type(data).__name__}. Pass a path, or a Polars, pandas or Arrow table."
-    )
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    if len(pieces) == 1:
+        return pieces[0]
+    types = {piece.dtype for piece in pieces if piece.count()}
+    common: Any = pl.String
+    if len(types) == 1:
+        common = types.pop()
+    elif all(dtype.is_numeric() for dtype in types):
+        common = pl.Int64 if all(dtype.is_integer() for dtype in types) else pl.Float64
+    return pl.concat([piece.cast(common) for piece in pieces])
 
 
-def _open_file(path: Path) -> Source:
-    if not path.is_file():
-        raise CreditmlError(f"There is no data file at {path}.")
-    with _reading(str(path)):
-        if path.suffix.lower() in (".parquet", ".pq"):
-            return _lazy_source(str(path), path, pl.scan_parquet(path, glob=False))
-        if path.name.lower().endswith((".csv", ".csv.gz")):
-            return _csv_source(path)
-    raise CreditmlError(f"{path} is not a .parquet, .csv or .csv.gz file. Save it as one of them.")
+def open_source(data: Any, **options: Any) -> Source:
+    """Open a file, a folder, a list of them, a postgresql:// address or a frame.
 
-
-def _lazy_source(name: str, path: Path | None, frame: pl.LazyFrame) -> Source:
-    def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
-        return frame.select(pl.selectors.by_name(names)).collect(engine="in-memory")
-
-    return Source(name, frame.collect_schema().names(), path, load)
-
-
-def _csv_source(path: Path) -> Source:
-    from creditml.data import csv_file  # Importing Arrow takes time.
-
-    header = csv_file.read_header(path)
-    looks_odd = len(header) == 1 or "" in header[1:]
-    advice = "\nThe first line must name the columns, with commas between them." * looks_odd
-    return Source(str(path), header, path, partial(csv_file.read_rows, path, header), advice)
-
-
-def _pandas_source(frame: Any) -> Source:
-    def convert(name: str) -> pl.Series:
-        with _reading(f"Column {name!r} of the frame"):
-            return pl.from_pandas(frame[[name]]).to_series()
-
-    return Source(
-        "The frame", list(frame), None, lambda names, _: pl.DataFrame([*map(convert, names)])
-    )
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except CreditmlError:
-        raise
-    except (
-        pl.exceptions.PolarsError,
-        csv.Error,
-        NotImplementedError,
-        OSError,
-        TypeError,
-        ValueError,
-    ) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise CreditmlError(f"{name} cannot be read: {cause}") from None
+    The options are the fields of `Options`: sheet, header, encoding, separator, decimal,
+    date_format and query.
+    """
+    given = Options(**options)
+    listed = data if isinstance(data, list | tuple) and data else [data]
+    if len(listed) == 1 and containers.is_address(listed[0]):
+        part = database.open_postgresql(listed[0], given.query)
+        return Source(part.name, [part], [], None, given)
+    if all(isinstance(one, str | os.PathLike) for one in listed):
+        if any(map(containers.is_address, listed)):
+            raise CreditmlError("A database's address must stand alone, not in a list of files.")
+        paths = [Path(one) for one in listed]
+        files = [file for path in paths for file in containers.files_of(path)]
+        parts = [containers.open_file(file, given) for file in files]
+        inside = [
+            file for path in paths if path.is_dir() for file in containers.folder_content(path)
+        ]
+        name = parts[0].name if len(parts) == 1 else ", ".join(map(str, paths))
+        source = Source(name, parts, files, paths[0], given, sorted(set(inside) - set(files)))
+    else:
+        source = Source("The frame", [containers.open_frame(data)], [], None, given)
+    for part in source.parts:
+        check_width(part.name, len(part.columns))
+    return source

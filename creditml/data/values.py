@@ -9,26 +9,39 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from creditml.data import dates as date_text
 from creditml.errors import CreditmlError
 from creditml.features.categories import BLANK, Categories
 from creditml.kernels.arrays import Flags, Floats, Ints
 
-BLANK_SPELLINGS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", ".", "?"]
-_ISO_DATE = "%Y-%m-%d"
+BLANK_SPELLINGS = [
+    "", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", ".", "?",
+    "#N/A", "#DIV/0!", "\\N", "<NA>",
+]  # fmt: skip
+
+
+class RowError(CreditmlError):
+    """An error about one row. `Source.locating` adds its line."""
+
+    row = 0
+
+
+def row_error(column: pl.Series, wrong: Flags, rows: Ints, rule: str) -> RowError:
+    """An error that names the first `wrong` value in the input, and the rule."""
+    place = int(np.flatnonzero(wrong)[rows[wrong].argmin()])
+    value = column[place]
+    shown = "is blank" if value in (None, BLANK) or value != value else f"holds {str(value)[:60]!r}"
+    more = f" (and {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
+    error = RowError(
+        f"Column {column.name!r} {shown} in data row {rows[place] + 1:,}{more}. {rule}"
+    )
+    error.row = int(rows[place])
+    return error
 
 
 def refuse(column: pl.Series, wrong: Flags, rows: Ints, rule: str) -> None:
-    """Raise if any value is `wrong`, naming the first of them in the input and the rule."""
     if wrong.any():
-        place = int(np.flatnonzero(wrong)[rows[wrong].argmin()])
-        value = column[place]
-        shown = (
-            "is blank" if value in (None, BLANK) or value != value else f"holds {str(value)[:60]!r}"
-        )
-        more = f" (and {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
-        raise CreditmlError(
-            f"Column {column.name!r} {shown} in data row {rows[place] + 1:,}{more}. {rule}"
-        )
+        raise row_error(column, wrong, rows, rule)
 
 
 def is_text(column: pl.Series) -> bool:
@@ -59,16 +72,7 @@ def parse_dates(column: pl.Series, date_format: str | None) -> pl.Series:
     """Dates, with null for a blank and for text in neither ISO form nor `date_format`."""
     if column.dtype in (pl.Date, pl.Datetime, pl.Null):
         return column.cast(pl.Date) if column.dtype == pl.Null else column.dt.date()
-    text = trimmed(column)
-    iso = text.str.extract(r"^(\d{4}-\d\d-\d\d)(?:[T ]\d.*)?$").str.to_date(_ISO_DATE, strict=False)
-    if date_format is None:
-        return iso
-    try:
-        given = text.str.to_date(date_format, strict=False)
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).partition("\n")[0]
-        raise CreditmlError(f"data.date_format = {date_format!r} cannot be used: {cause}") from None
-    return given.fill_null(iso)
+    return date_text.parse_dates(trimmed(column), date_format)
 
 
 def to_dates(column: pl.Series, rows: Ints, date_format: str | None) -> pl.Series:

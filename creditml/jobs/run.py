@@ -4,12 +4,13 @@ import datetime
 import os
 import platform
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from creditml.backtest import tables as engine_tables
 from creditml.backtest.engine import Results, run_backtest
@@ -18,7 +19,10 @@ from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample, build_sample
 from creditml.backtest.table import Exclusions, prepare_table, read_columns
-from creditml.data.sources import Source, open_source
+from creditml.data.containers import is_address
+from creditml.data.database import check_address
+from creditml.data.parts import Options
+from creditml.data.sources import Reading, Source, open_source
 from creditml.errors import CreditmlError, suggestion
 from creditml.jobs.result import RUN_FORMAT_VERSION, RunResult
 from creditml.jobs.run_folder import check_replaceable
@@ -46,26 +50,37 @@ def run(
 ) -> RunResult:
     """Backtest a scenario, given as the path of a TOML file or as a dictionary.
 
-    `data` takes the place of `data.path`: a path, or a Polars, pandas or Arrow table. The run
+    `data` takes the place of `data.path`: a file or a folder, a list of them, a database's address,
+    or a Polars, pandas or Arrow table. The run
     folder is written only if `out` is given; the result's `save` can write it later.
     """
     progress("Reading", None)
     settings = _with_models(load_scenario(scenario))
-    if data is None:
-        if settings.data.path is None:
-            raise CreditmlError("The scenario has no data.path. Set it, or pass the data (--data).")
-        home = Path() if isinstance(scenario, Mapping) else Path(scenario).parent
-        data = home / Path(settings.data.path).expanduser()
-    source = open_source(data)
-    inputs = [Path(path) for path in (scenario, data) if isinstance(path, str | os.PathLike)]
+    home = Path() if isinstance(scenario, Mapping) else Path(scenario).parent
+    source = _open(settings, home, data)
+    inputs = [*source.files, *([] if isinstance(scenario, Mapping) else [Path(scenario)])]
     if out is not None:
         check_replaceable(Path(out), inputs)
-    with use_threads(threads):
+    with use_threads(threads), source.locating():
         result = replace(_backtest(settings, source, progress), inputs=inputs)
     if out is not None:
         progress("Writing", None)
         result.save(out)
     return result
+
+
+def _open(scenario: Scenario, home: Path, data: Any) -> Source:
+    """The data that was passed, or else that of `data.path`, which is relative to `home`."""
+    named = scenario.data.path or []
+    paths = [named] if isinstance(named, str) else named
+    for address in filter(is_address, paths):  # The scenario is recorded, even if it is not used.
+        check_address(address)
+    options = {key.name: getattr(scenario.data, key.name) for key in fields(Options)}
+    if data is None:
+        if not paths:
+            raise CreditmlError("The scenario has no data.path. Set it, or pass the data (--data).")
+        data = [path if is_address(path) else home / Path(path).expanduser() for path in paths]
+    return open_source(data, **options)
 
 
 def _with_models(scenario: Scenario) -> Scenario:
@@ -77,24 +92,26 @@ def _with_models(scenario: Scenario) -> Scenario:
     return scenario.model_copy(update={"models": models})
 
 
-def _read(scenario: Scenario, source: Source) -> tuple[Sample, Economics, Exclusions, str]:
+def _read(scenario: Scenario, source: Source) -> tuple[Sample, Economics, Exclusions, Reading, str]:
     """The table lives only here, so its memory is free before the fits start."""
-    frame = read_columns(scenario, source)
-    digest = source.sha256(frame)
-    table = prepare_table(scenario, frame)
-    del frame
+    reading = read_columns(scenario, source)
+    digest = source.sha256(reading.frame)
+    numbers = [name for name, form in reading.formats.items() if form.kind == "number"]
+    table = prepare_table(scenario, reading.frame, numbers)
+    reading = replace(reading, frame=pl.DataFrame())
     labels = label_loans(scenario, table)
     sample = build_sample(scenario, table, labels.labels)
     return (
         sample,
         read_economics(scenario.costs, table.frame, sample, labels),
         table.exclusions,
+        reading,
         digest,
     )
 
 
 def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResult:
-    sample, economics, exclusions, digest = _read(scenario, source)
+    sample, economics, exclusions, reading, digest = _read(scenario, source)
     backtest = resolve(scenario.backtest, scenario.scheme, sample)
     scenario = scenario.model_copy(update={"backtest": backtest})
     periods = plan_periods(backtest, LOANS, sample, scenario.seed)
@@ -110,15 +127,22 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     progress("Measuring", None)
     tables, pipelines = assess(scenario, results, economics)
     left_out = exclusions.table()
-    tables |= engine_tables.model_tables(results) | {
-        "periods": engine_tables.periods_table(results),
-        "tuning": engine_tables.tuning_table(results),
-        "exclusions": left_out,
-        "account": engine_tables.account_table(results, left_out),
-    }
+    tables |= (
+        engine_tables.model_tables(results)
+        | reading.tables
+        | {
+            "periods": engine_tables.periods_table(results),
+            "tuning": engine_tables.tuning_table(results),
+            "exclusions": left_out,
+            "account": engine_tables.account_table(results, left_out),
+        }
+    )
     resolved = scenario.model_dump(mode="json", exclude_none=True)
     trained_on = _training_record(resolved, results, digest)
-    pipelines = {name: replace(pipeline, record=trained_on) for name, pipeline in pipelines.items()}
+    pipelines = {
+        name: replace(one, record=trained_on, schema=one.schema.read_as(reading.formats))
+        for name, one in pipelines.items()
+    }
     record = {
         "format_version": RUN_FORMAT_VERSION,
         "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
@@ -135,6 +159,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
         "notes": engine_notes(results),
         "data": {"file": source.path and source.path.name, "sha256": digest},
         "column_types": sample.schema.features,
+        "column_formats": {name: asdict(form) for name, form in reading.formats.items()},
         "scenario": resolved,
         "versions": {"creditml": __version__, "python": platform.python_version()}
         | {package: version(package) for package in _PACKAGES},

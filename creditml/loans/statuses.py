@@ -1,5 +1,6 @@
 """Sorting a loan's status into bad, good, open or ignored. A label is never guessed."""
 
+import re
 from enum import IntEnum
 
 import numpy as np
@@ -25,8 +26,10 @@ class Status(IntEnum):
 def read_statuses(target: Target, column: pl.Series) -> Ints:
     """Each row's Status."""
     codes, labels = values.to_categories(column)
-    meaning = _meanings(target, [label for label in labels if label != BLANK])
-    meaning.setdefault(BLANK, Status.MISSING)
+    blanks = {BLANK, *values.BLANK_SPELLINGS}
+    meaning = _meanings(target, [label for label in labels if label not in blanks])
+    for label in blanks:
+        meaning.setdefault(label, meaning.get(BLANK, Status.MISSING))
     statuses = np.array([meaning.get(label, -1) for label in labels], np.int64)[codes]
     if (statuses < 0).any():
         counts = np.bincount(codes[statuses < 0], minlength=len(labels))
@@ -57,6 +60,19 @@ def _meanings(target: Target, present: list[str]) -> dict[str, Status]:
     for status in (Status.BAD, Status.GOOD, Status.OPEN, Status.IGNORE):
         for value in getattr(target, status.name.lower()) or []:
             assign(values.label_of(value), status)
+    listed = dict(meaning)
+    by_loose: dict[str, list[str]] = {}
+    for label in listed:
+        by_loose.setdefault(_loose(label), []).append(label)
+    for label in (label for label in present if label not in listed):
+        alike = by_loose.get(_loose(label), [])
+        if len({listed[one] for one in alike}) > 1:
+            raise CreditmlError(
+                f"The status {label!r} could be any of {listing(alike)}, which are in different "
+                "lists of [target]. List it as it is spelled."
+            )
+        if alike:
+            assign(label, listed[alike[0]])
     settled = [label for label in present if meaning.get(label) not in (Status.OPEN, Status.IGNORE)]
     is_flag = all(label in _BAD_OF_FLAG for label in settled)
     if target.bad is None and is_flag:
@@ -68,7 +84,13 @@ def _meanings(target: Target, present: list[str]) -> dict[str, Status]:
             f"{listing(present)}."
         )
     unlisted = [label for label in settled if label not in meaning]
-    two_valued = len(settled) == 2 or (target.bad is None and is_flag)
-    if target.good is None and two_valued and len(unlisted) == 1:
-        assign(unlisted[0], Status.GOOD)
+    two_valued = len({*map(_loose, settled)}) == 2 or (target.bad is None and is_flag)
+    if target.good is None and two_valued and len({*map(_loose, unlisted)}) == 1:
+        for label in unlisted:
+            assign(label, Status.GOOD)
     return meaning
+
+
+def _loose(label: str) -> str:
+    """Case, spaces and underscores do not count. Signs do: A- is not A."""
+    return re.sub(r"[\s_]+", " ", label.casefold())

@@ -4,7 +4,17 @@ import datetime
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from creditml.errors import CreditmlError, listing, suggestion
 from creditml.scenario.durations import parse_duration
@@ -54,6 +64,22 @@ def _distinct(names: list[str]) -> list[str]:
     return names
 
 
+def _paths(given: Any) -> Any:
+    return [*map(str, given)] if isinstance(given, list | tuple) else given and str(given)
+
+
+def _either(rule: str) -> WrapValidator:
+    """One message for a key that has two forms."""
+
+    def check(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise ValueError(f"it must be {rule}, not {given!r:.60}.") from None
+
+    return WrapValidator(check)
+
+
 Span = Annotated[str, AfterValidator(_positive_duration)]
 Date = Annotated[datetime.date, BeforeValidator(_date)]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
@@ -78,7 +104,7 @@ class Section(BaseModel):
 
 
 class Data(Section):
-    path: Annotated[str | None, BeforeValidator(lambda path: path and str(path))] = None
+    path: Annotated[str | list[str] | None, BeforeValidator(_paths)] = None
     features: Names
     date: str | None = None
     id: str | None = None
@@ -86,7 +112,18 @@ class Data(Section):
     weight: str | None = None
     where: str | None = None
     categorical: Names = Field(default_factory=list)
+    special: Annotated[
+        list[float] | dict[str, list[float]],
+        _either("a list of numbers, or a table of such lists by column"),
+    ] = Field(default_factory=list)
+    ordered: dict[str, Statuses] = Field(default_factory=dict)
+    sheet: Annotated[str | int | None, _either("a sheet's name or number")] = None
+    header: Annotated[int, Field(ge=0)] | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
     date_format: str | None = None
+    query: str | None = None
     allow: Names = Field(default_factory=list)
 
 

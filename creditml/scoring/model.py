@@ -12,7 +12,7 @@ import polars as pl
 from creditml.backtest.model_file import read_model
 from creditml.backtest.pipeline import Pipeline
 from creditml.data import values
-from creditml.data.sources import open_source
+from creditml.data.sources import Reading, Source, open_source
 from creditml.kernels.arrays import Ints
 from creditml.loans.cutoffs import decide
 from creditml.loans.economics import read_cost
@@ -23,19 +23,33 @@ class Model:
     pipeline: Pipeline
     model_id: str
 
-    def score(self, data: Any, date: datetime.date | None = None) -> pl.DataFrame:
+    def score(self, data: Any, date: datetime.date | None = None, **options: Any) -> pl.DataFrame:
         """Score a Polars, pandas or Arrow table, or a file: one row for each input row, in order.
 
         The columns are the id (if the model has one and the data holds it), `pd`, `decision`,
         `score_date` (default: today), `model_id` and `z`. A model with no cut-off decides nothing.
+        The options are those of `open_source`, such as `sheet`.
         """
-        pipeline, source = self.pipeline, open_source(data)
-        schema, cutoff = pipeline.schema, pipeline.cutoff
-        ids = [name for name in [pipeline.record.get("id")] if name in source.columns]
+        return self.score_source(open_source(data, **options), date)[0]
+
+    def score_source(
+        self, source: Source, date: datetime.date | None
+    ) -> tuple[pl.DataFrame, Reading]:
+        """The scores, and how the source was read: in the types and formats of training."""
+        schema, key = self.pipeline.schema, self.pipeline.record.get("id")
+        ids = [key] if key and source.has(key) else []
         wanted = list(dict.fromkeys([*schema.sources(), *ids]))
         for name in wanted:
             source.require(name, "the model uses")
-        frame = source.read(wanted, [*schema.text_sources(), *ids])
+        reading = source.load(wanted, [*schema.text_sources(), *ids], known=schema.formats)
+        with source.locating():
+            return self._score_rows(reading.frame, ids, date), reading
+
+    def _score_rows(
+        self, frame: pl.DataFrame, ids: list[str], date: datetime.date | None
+    ) -> pl.DataFrame:
+        pipeline = self.pipeline
+        schema, cutoff = pipeline.schema, pipeline.cutoff
         rows = np.arange(len(frame))
         for name in ids:
             _require_loans(frame[name], rows)

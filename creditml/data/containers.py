@@ -1,0 +1,145 @@
+"""Opening what holds the rows: files, folders, and Polars, pandas or Arrow frames."""
+
+import csv
+import json
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from creditml.data import database
+from creditml.data.csv_file import open_csv
+from creditml.data.parts import Options, Part, frame_part
+from creditml.data.text_file import PACKINGS, read_text
+from creditml.errors import CreditmlError
+
+_PARQUET = (".parquet", ".pq")
+_ARROW = (".arrow", ".arrows", ".feather", ".ipc")
+_JSON = (".jsonl", ".ndjson", ".json")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_IN_FOLDERS = (*_PARQUET, *_ARROW, *_JSON[:2], *_WORKBOOKS, ".csv", ".tsv", ".data", ".dat")
+_UNREADABLE = (
+    pl.exceptions.PolarsError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error, EOFError,
+    NotImplementedError, OSError, TypeError, ValueError,
+)  # fmt: skip
+
+
+def is_address(data: Any) -> bool:
+    return isinstance(data, str) and "://" in data
+
+
+def files_of(path: Path) -> list[Path]:
+    """The file itself, or the data files below a folder, in order of name."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise CreditmlError(f"There is no data file at {path}.")
+    files = [file for file in folder_content(path) if _suffix(file) in _IN_FOLDERS]
+    files = files or [file for file in folder_content(path) if _suffix(file) in (".txt", "")]
+    if not files:
+        raise CreditmlError(f"The folder {path} holds no data file.")
+    return files
+
+
+def folder_content(folder: Path) -> list[Path]:
+    """Its files, less those that programs leave behind, such as _SUCCESS and ~$book.xlsx."""
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.is_file()
+        and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(folder).parts)
+    ]
+
+
+def open_file(path: Path, options: Options) -> Part:
+    name, suffix = str(path), _suffix(path)
+    with reading(name):
+        with path.open("rb") as file:
+            start = file.read(16)
+        if start.startswith(b"SQLite format 3"):
+            return database.open_sqlite(path, options.query)
+        if options.query:
+            raise CreditmlError(f"data.query is set, but {path} is not a SQLite database.")
+        if suffix in _PARQUET or start.startswith(b"PAR1"):
+            return frame_part(name, pl.scan_parquet(path, glob=False, hive_partitioning=True))
+        if suffix in _ARROW:
+            is_file = start.startswith(b"ARROW1")
+            rows = pl.scan_ipc(path, glob=False) if is_file else pl.read_ipc_stream(path).lazy()
+            return frame_part(name, rows)
+        if suffix in _JSON:
+            return _open_json(path, options)
+        # Some systems give the name .xls to delimited text.
+        if suffix in _WORKBOOKS and start.startswith((b"PK", b"\xd0\xcf")):
+            from creditml.data.workbook import open_workbook
+
+            return open_workbook(path, options)
+        return open_csv(path, options)
+
+
+def open_frame(data: Any) -> Part:
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return frame_part("The frame", data.lazy())
+    if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
+        return _open_pandas(data.rename(columns=str))
+    if hasattr(data, "__arrow_c_stream__"):
+        with reading("The frame"):
+            return frame_part("The frame", pl.DataFrame(data).lazy())
+    raise CreditmlError(
+        f"The data is a {type(data).__name__}. Pass a path, or a Polars, pandas or Arrow table."
+    )
+
+
+@contextmanager
+def reading(name: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn a library's complaint about the data into a message."""
+    try:
+        yield
+    except CreditmlError:
+        raise
+    except _UNREADABLE as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise CreditmlError(f"{name} cannot be read: {cause}") from None
+
+
+def _suffix(path: Path) -> str:
+    """That of the file inside, if it is packed."""
+    is_packed = path.suffix.lower() in PACKINGS
+    return (Path(path.stem).suffix if is_packed else path.suffix).lower()
+
+
+def _open_json(path: Path, options: Options) -> Part:
+    text, notes = read_text(path, options.encoding)
+    content = text[:].strip()
+    if content.startswith(b"["):
+        frame = pl.read_json(content, infer_schema_length=None)
+        return replace(frame_part(str(path), frame.lazy()), notes=notes)
+
+    def lines() -> list[tuple[int, bytes]]:
+        return [pair for pair in enumerate(text[:].split(b"\n"), 1) if pair[1].strip()]
+
+    try:
+        frame = pl.read_ndjson(content, infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        for number, line in lines():  # Polars does not say where.
+            try:
+                dict.keys(json.loads(line))
+            except (TypeError, ValueError, RecursionError):
+                raise CreditmlError(f"Line {number:,} of {path} is not a JSON object.") from None
+        raise
+    part = frame_part(str(path), frame.lazy())
+    return replace(part, notes=notes, line_of=lambda row: lines()[row][0])
+
+
+def _open_pandas(frame: Any) -> Part:
+    def convert(name: str) -> pl.Series:
+        with reading(f"Column {name!r} of the frame"):
+            return pl.from_pandas(frame[[name]]).to_series()
+
+    return Part("The frame", list(frame), lambda names, _: pl.DataFrame([*map(convert, names)]))

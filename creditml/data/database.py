@@ -1,0 +1,99 @@
+"""The result of a query on SQLite or PostgreSQL, through ADBC. The database is only read.
+
+A password comes from the environment alone, so nothing that is recorded can hold one.
+"""
+
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import polars as pl
+
+from creditml.data.parts import Part, check_width, frame_part
+from creditml.errors import CreditmlError
+
+_PASSWORD = "PGPASSWORD"
+
+
+def check_address(url: str) -> None:
+    if re.search(r"(?i)://[^@]*:[^@]*@|password", unquote(url)):
+        raise CreditmlError(
+            f"The database's address holds a password. Remove it, and set {_PASSWORD} in the "
+            "environment."
+        )
+    if not re.match("postgres(ql)?://", url):
+        raise CreditmlError(
+            f"{url.partition('://')[0]}:// addresses cannot be read. Give a file, or a "
+            "postgresql:// address."
+        )
+
+
+def open_postgresql(url: str, query: str | None) -> Part:
+    check_address(url)
+    driver, name = _driver("postgresql"), "The PostgreSQL source"
+    query = _bare(name, query)
+    try:
+        with driver.connect(url) as link, link.cursor() as cursor:
+            cursor.execute("SET TRANSACTION READ ONLY")
+            return _part(name, _fetch(cursor, query))
+    except (driver.Error, OSError) as error:
+        cause = " ".join(str(error).split())
+        if password := os.environ.get(_PASSWORD):
+            cause = cause.replace(password, "***")
+        hint = f"\nThe password comes from {_PASSWORD}." * ("password" in cause)
+        raise CreditmlError(f"{name} failed: {cause[:300]}{hint}") from None
+
+
+def open_sqlite(path: Path, query: str | None) -> Part:
+    driver, name = _driver("sqlite"), f"The query on {path}"
+    rows = f"FROM ({_bare(str(path), query)}\n)"
+    try:
+        with driver.connect(f"{path.resolve().as_uri()}?mode=ro") as link, link.cursor() as cursor:
+            # The driver types a column from its first batch, so that batch holds every row.
+            count = _fetch(cursor, f"SELECT count(*) {rows}").column(0)[0].as_py()
+            cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(count + 1)})
+            table = _fetch(cursor, f"SELECT * {rows}")
+            quoted = ['"' + field.name.replace('"', '""') + '"' for field in table.schema]
+            exact = [  # Among text, the driver would round numbers to 7 digits.
+                f"CAST({column} AS TEXT) AS {column}" if field.type == "string" else column
+                for column, field in zip(quoted, table.schema, strict=True)
+            ]
+            if exact != quoted:
+                table = _fetch(cursor, f"SELECT {', '.join(exact)} {rows}")
+            return _part(name, table)
+    except (driver.Error, OSError) as error:
+        raise CreditmlError(f"{name} failed: {' '.join(str(error).split())[:300]}") from None
+
+
+def _driver(database: str) -> Any:
+    try:
+        return import_module(f"adbc_driver_{database}.dbapi")
+    except ImportError:
+        raise CreditmlError(
+            'Queries need the database drivers: pip install "creditml[databases]".'
+        ) from None
+
+
+def _bare(name: str, query: str | None) -> str:
+    if not query:
+        raise CreditmlError(f'{name} needs data.query, such as "SELECT * FROM loans".')
+    return query.strip().rstrip(";")
+
+
+def _fetch(cursor: Any, query: str) -> Any:
+    cursor.execute(query)
+    return cursor.fetch_arrow_table()
+
+
+def _part(name: str, table: Any) -> Part:
+    import pyarrow
+
+    check_width(name, table.num_columns)
+    if repeated := [one for one in table.column_names if table.column_names.count(one) > 1]:
+        raise CreditmlError(f"{name} has two columns named {repeated[0]!r}. Rename one with AS.")
+    # NUMERIC comes as text in a wrapper.
+    plain = [column.cast(getattr(column.type, "storage_type", column.type)) for column in table]
+    return frame_part(name, pl.DataFrame(pyarrow.table(plain, table.column_names)).lazy())
