@@ -1,12 +1,14 @@
 """One step of gradient descent, with momentum or by Adam, and then the penalties' own step."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.jit import kernel
 
 _ADAM_MEMORY = 0.999
+_TINY = 1e-30  # What has faded to this becomes zero, since subnormal numbers are slow.
 
 
 class Walker(NamedTuple):
@@ -35,28 +37,37 @@ def take_step(walker: Walker, rate: float) -> None:
 @kernel()
 def _momentum_step(walker: Walker, rate: float) -> None:
     point, gradient, velocity = walker.point, walker.gradient, walker.velocity
+    real = point.dtype.type  # One double in a loop over singles would halve its speed.
+    keep, step, one = real(walker.momentum), real(rate), real(1)
     for i in range(len(point)):
-        ahead = point[i] + walker.momentum * velocity[i] - rate * gradient[i]
-        moved = _penalised(ahead, rate * walker.l1[i], rate * walker.l2[i])
+        ahead = point[i] + keep * velocity[i] - step * gradient[i]
+        moved = _penalised(ahead, step * walker.l1[i], step * walker.l2[i], one)
         velocity[i], point[i], gradient[i] = moved - point[i], moved, 0.0
 
 
 @kernel()
 def _adam_step(walker: Walker, rate: float) -> None:
     point, gradient, velocity, squares = walker[:4]
-    keep, steps = walker.momentum, float(walker.steps[0])
-    velocity_scale, squares_scale = 1 / (1 - keep**steps), 1 / (1 - _ADAM_MEMORY**steps)
+    real, steps = point.dtype.type, float(walker.steps[0])
+    keep, fresh = real(walker.momentum), real(1 - walker.momentum)
+    keep_square, fresh_square = real(_ADAM_MEMORY), real(1 - _ADAM_MEMORY)
+    velocity_scale = real(1 / (1 - walker.momentum**steps))
+    squares_scale = real(1 / (1 - _ADAM_MEMORY**steps))
+    step, floor, one, tiny, zero = real(rate), real(1e-8), real(1), real(_TINY), real(0)
     for i in range(len(point)):
-        velocity[i] = keep * velocity[i] + (1 - keep) * gradient[i]
-        squares[i] = _ADAM_MEMORY * squares[i] + (1 - _ADAM_MEMORY) * gradient[i] * gradient[i]
-        own_rate = rate / (math.sqrt(squares[i] * squares_scale) + 1e-8)
-        ahead = point[i] - own_rate * velocity[i] * velocity_scale
-        point[i] = _penalised(ahead, own_rate * walker.l1[i], own_rate * walker.l2[i])
-        gradient[i] = 0.0
+        mean = keep * velocity[i] + fresh * gradient[i]
+        square = keep_square * squares[i] + fresh_square * gradient[i] * gradient[i]
+        own_rate = step / (np.sqrt(square * squares_scale) + floor)
+        ahead = point[i] - own_rate * mean * velocity_scale
+        moved = _penalised(ahead, own_rate * walker.l1[i], own_rate * walker.l2[i], one)
+        velocity[i] = zero if abs(mean) < tiny else mean
+        squares[i] = zero if square < tiny else square
+        point[i] = zero if abs(moved) < tiny else moved
+        gradient[i] = zero
 
 
 @kernel(inline=True)
-def _penalised(value: float, l1: float, l2: float) -> float:
+def _penalised(value: float, l1: float, l2: float, one: Any) -> float:
     """The x that minimises (x - value)^2 / 2 + l1 |x| + l2 x^2. No penalty can make it unstable."""
     pull = l1 if value > l1 else -l1 if value < -l1 else value
-    return (value - pull) / (1.0 + 2.0 * l2)
+    return (value - pull) / (one + (l2 + l2))

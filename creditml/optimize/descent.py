@@ -35,6 +35,7 @@ class Schedule:
     tol: float = 1e-12
     patience: int = 1
     max_epochs: int = 1000
+    rate_name: str = "learning_rate"  # What the user calls it, for messages.
 
     def __post_init__(self) -> None:
         if self.decay not in get_args(Decay):
@@ -72,9 +73,16 @@ class Walk(Optimum):
 
 
 def descend(
-    epoch: Callable[[float], float], walker: Walker, at_start: float, schedule: Schedule
+    epoch: Callable[[float], float],
+    walker: Walker,
+    at_start: float,
+    schedule: Schedule,
+    enough: Callable[[], bool] = lambda: False,
 ) -> Optimum:
-    """Run epochs. `epoch(rate)` moves the walker once through the data, and gives the objective."""
+    """Run epochs. `epoch(rate)` moves the walker once through the data, and gives the objective.
+
+    `enough()` is asked after each sound epoch, and may end the descent as converged.
+    """
     trace, best, idle, tol = [at_start], at_start, 0, schedule.tol * (abs(at_start) or 1)
     while idle < schedule.patience and len(trace) <= schedule.max_epochs:
         with np.errstate(all="ignore"):
@@ -87,6 +95,8 @@ def descend(
         else:
             idle = 0 if value < best - tol else idle + 1
         best = min(best, value)
+        if enough():
+            idle = schedule.patience
     allowance = tol if schedule.patience == 1 else 0.1 * abs(at_start)
     if trace[-1] > at_start + allowance:
         raise _divergence(schedule, trace)
@@ -151,5 +161,6 @@ def _divergence(schedule: Schedule, trace: list[float]) -> CreditmlError:
     end = f"to {trace[-1]:.3g}" if math.isfinite(trace[-1]) else "past all bounds"
     return CreditmlError(
         f"Gradient descent diverged: the objective rose from {trace[0]:.3g} {end} by epoch "
-        f"{len(trace) - 1}. learning_rate = {schedule.learning_rate:.3g} is too high. Lower it."
+        f"{len(trace) - 1}. {schedule.rate_name} = {schedule.learning_rate:.3g} is too high. "
+        "Lower it."
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from creditml.errors import CreditmlError
-from creditml.optimize.descent import Schedule, gradient_descent
+from creditml.optimize.descent import Schedule, descend, gradient_descent
 from creditml.optimize.penalty import Penalty
 from tests.textbook import EXPERIENCE, SALARY
 
@@ -83,3 +83,15 @@ def test_divergence_however_slow_names_the_learning_rate(rate):
 def test_settings_are_checked(settings, cause):
     with pytest.raises(CreditmlError, match=cause):
         gradient_descent(salary_error, [0.8], learning_rate=0.001, **settings)
+
+
+def test_the_caller_may_end_the_descent():
+    schedule, rates = Schedule(learning_rate=0.1), []
+    walker = schedule.walker(np.zeros(1))
+
+    def epoch(rate):
+        rates.append(rate)
+        return 1 / (1 + len(rates))
+
+    found = descend(epoch, walker, 1.0, schedule, enough=lambda: len(rates) == 3)
+    assert found.converged and len(found.trace) == 4
