@@ -1,0 +1,333 @@
+"""A batch's way through a neural network and back, in single precision.
+
+The parameters are one flat vector. A layer's part of it is a matrix with a column for each unit
+and, in order, these rows: the weights of its inputs; those of the category codes, if it reads the
+features; the biases; and for batch normalisation the gains, running means and running variances.
+Padding to whole tiles holds zeros, and gets no gradient.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints, int64
+from creditml.kernels.intrinsics import prefetch
+from creditml.kernels.jit import kernel
+from creditml.kernels.losses import Loss, loss_terms
+from creditml.kernels.maths import chances
+from creditml.kernels.steps import Walker, take_step
+from creditml.kernels.tiles import LANES, Singles, add_lanes, multiply
+
+ACTIVATIONS = ("relu", "tanh", "logistic", "identity")
+_RELU, _TANH, _LOGISTIC = range(3)
+VARIANCE_FLOOR = 1e-5
+NORM_EVERY = 8  # Batches between two looks at the gradient's norm.
+_MOMENT_SHARE = 0.1  # Of a batch, in the running means and variances.
+_AVERAGE_POWER = 3  # Step t counts as about t^3 in the average, so the start is soon forgotten.
+_AHEAD, _LINE = 4, 8  # Rows to prefetch, and the numbers in a cache line.
+_ZERO: Any = np.float32(0)
+_ONE, _NO_FLOOR = _ZERO + 1, _ZERO - math.inf
+_NO: Any = np.False_  # For Python's own False and True, Numba compiles a callee once each.
+_YES: Any = np.True_
+
+
+class Layer(NamedTuple):
+    source: int  # Which values it reads: 0 for the inputs, or k + 1 for layer k's.
+    depth: int  # Their number, with padding.
+    units: int
+    width: int  # The units, with padding.
+    first: int  # Where its weights start among the parameters.
+    biases: int
+
+
+class Wiring(NamedTuple):
+    layers: Ints  # A `Layer` in each row: the hidden ones, then those that add up to the score.
+    hidden: int
+    activation: int
+    normalise: bool
+    columns: Ints  # The column behind each input.
+    in_order: bool  # Input i comes from column i.
+    ramps: Floats  # The origins, slopes, lows and highs: each input is a clipped straight line.
+    categories: Ints  # For each categorical column, (column, its first row of weights, levels).
+
+
+class Work(NamedTuple):
+    """Room for one batch. Row k of the first three is flat, and belongs to source k."""
+
+    values: Singles
+    slopes: Singles  # Of the loss, in the values.
+    normals: Singles  # Standardised by the batch.
+    spreads: Singles  # For each layer and unit, one over the batch's standard deviation.
+    turned: Singles  # A layer's weights, transposed.
+    zeros: Singles
+    gathered: Floats  # One row's value for each input.
+    codes: Ints  # For each row and categorical column, a row of weights, or -1 if it has none.
+
+
+class Dropout(NamedTuple):
+    factors: Singles  # A long random run of 0 and 1 / keep, from which each batch takes a stretch.
+    keep: float
+
+
+@kernel(inline=True)
+def _layer(layers: Ints, place: int) -> Layer:
+    row = layers[place]
+    return Layer(row[0], row[1], row[2], row[3], row[4], row[5])
+
+
+@kernel(inline=True)
+def _fill_ramps(values: Floats, ramps: Floats, out: Singles) -> None:
+    for i in range(ramps.shape[1]):
+        value, low, high = (values[i] - ramps[0, i]) * ramps[1, i], ramps[2, i], ramps[3, i]
+        value = value if value > low else low
+        out[i] = value if value < high else high
+
+
+@kernel()
+def _read_rows(wiring: Wiring, features: Floats, rows: Ints, work: Work) -> None:
+    columns, categories, gathered = wiring.columns, wiring.categories, work.gathered
+    depth, length = wiring.layers[0, 1], features.shape[1]
+    for place in range(len(rows)):
+        coming = rows[min(place + _AHEAD, len(rows) - 1)] * length
+        for cell in range(0, length + _LINE - 1, _LINE):
+            prefetch(features, coming + cell)
+        row, inputs = features[rows[place]], work.values[0, place * depth :]
+        if wiring.in_order:
+            _fill_ramps(row, wiring.ramps, inputs)
+        else:
+            for i in range(len(columns)):
+                gathered[i] = row[np.uint64(columns[i])]
+            _fill_ramps(gathered, wiring.ramps, inputs)
+        for i in range(len(categories)):
+            code = row[categories[i, 0]]
+            known = 0 <= code < categories[i, 2]
+            work.codes[place, i] = categories[i, 1] + int64(code) if known else -1
+
+
+@kernel()
+def _forward(
+    wiring: Wiring, point: Singles, work: Work, count: int, dropout: Dropout, training: bool
+) -> None:
+    """Fill the values of the first `count` rows from their inputs."""
+    for place in range(len(wiring.layers)):
+        layer, hidden = _layer(wiring.layers, place), place < wiring.hidden
+        width = layer.width
+        out = work.values[place + 1, : count * width]
+        weights, own = point[layer.first :], point[layer.biases : layer.biases + 4 * width]
+        normalise, coded = hidden and wiring.normalise, layer.source == 0 and work.codes.size > 0
+        # When nothing comes between the product and a ReLU, the product applies it.
+        rectify = hidden and wiring.activation == _RELU and not (normalise or coded)
+        multiply(
+            work.values[layer.source], weights, out, (count, layer.depth, width), _NO,
+            work.zeros if normalise else own, _ZERO if rectify else _NO_FLOOR,
+        )  # fmt: skip
+        for row in range(count if coded else 0):
+            for code in work.codes[row]:
+                for lane in range(0, width if code >= 0 else 0, LANES):
+                    add_lanes(out, row * width + lane, weights, code * width + lane)
+        if normalise:
+            _normalise(out, own, work.normals[place + 1], work.spreads[place], training)
+        if hidden:
+            if not rectify:
+                _activate(out, wiring.activation)
+            if wiring.activation == _LOGISTIC:  # The others leave the padding at zero.
+                for start in range(0, len(out), width):
+                    out[start + layer.units : start + width] = 0
+            if dropout.keep < 1:
+                _scale(out, dropout.factors[place * work.values.shape[1] :])
+
+
+@kernel()
+def _backward(
+    wiring: Wiring, point: Singles, gradient: Singles, work: Work, count: int, dropout: Dropout
+) -> None:
+    """Fill the zeroed `gradient` from the slopes in the scores, last layer first."""
+    for place in range(len(wiring.layers) - 1, -1, -1):
+        layer, hidden = _layer(wiring.layers, place), place < wiring.hidden
+        width, depth = layer.width, layer.depth
+        slopes = work.slopes[place + 1, : count * width]
+        if hidden:
+            if dropout.keep < 1:
+                _scale(slopes, dropout.factors[place * work.values.shape[1] :])
+            _deactivate(slopes, work.values[place + 1], wiring.activation, dropout.keep)
+        for start in range(0, len(slopes), width):
+            for lane in range(0, width, LANES):
+                add_lanes(gradient, layer.biases + lane, slopes, start + lane)
+        if hidden and wiring.normalise:
+            sums = gradient[layer.biases : layer.biases + 2 * width]
+            gains = point[layer.biases + width :]
+            _denormalise(slopes, gains, sums, work.normals[place + 1], work.spreads[place])
+        weights = gradient[layer.first :]
+        inputs = work.values[layer.source]
+        multiply(inputs, slopes, weights, (depth, count, width), _YES, work.zeros, _NO_FLOOR)
+        if layer.source == 0:
+            for row in range(count):
+                for code in work.codes[row]:
+                    for lane in range(0, width if code >= 0 else 0, LANES):
+                        add_lanes(weights, code * width + lane, slopes, row * width + lane)
+        else:
+            turned, below = work.turned, work.slopes[layer.source]
+            for unit in range(width):
+                for i in range(depth):
+                    turned[unit * depth + i] = point[layer.first + i * width + unit]
+            multiply(slopes, turned, below, (count, width, depth), _NO, work.zeros, _NO_FLOOR)
+
+
+@kernel(inline=True)
+def _scale(values: Singles, factors: Singles) -> None:
+    for i in range(len(values)):
+        values[i] *= factors[i]
+
+
+@kernel()
+def _activate(values: Singles, activation: int) -> None:
+    if activation == _RELU:
+        for i in range(len(values)):
+            values[i] = _ZERO if values[i] < _ZERO else values[i]
+    elif activation in (_TANH, _LOGISTIC):
+        stretch = 2.0 if activation == _TANH else 1.0  # tanh(x) = 2 logistic(2x) - 1.
+        for i in range(len(values)):
+            values[i] = stretch * chances(stretch * values[i])[0] + (1.0 - stretch)
+
+
+@kernel()
+def _deactivate(slopes: Singles, values: Singles, activation: int, keep: float) -> None:
+    """Multiply by the activation's derivative, which follows from its value before dropout."""
+    if activation == _RELU:
+        for i in range(len(slopes)):
+            slopes[i] *= _ONE if values[i] > _ZERO else _ZERO
+    elif activation in (_TANH, _LOGISTIC):
+        least, kept = np.float32(-1 if activation == _TANH else 0), np.float32(keep)
+        for i in range(len(slopes)):
+            slopes[i] *= (values[i] * kept - least) * (_ONE - values[i] * kept)
+
+
+@kernel()
+def _normalise(
+    values: Singles, own: Singles, normals: Singles, spreads: Singles, training: bool
+) -> None:
+    """Standardise each unit and apply its gain and bias. `own` is the layer's last four rows."""
+    width = len(own) // 4
+    gains, means, variances = own[width:], own[2 * width :], own[3 * width :]
+    count = len(values) // width
+    for unit in range(width):
+        mean, variance = np.float64(means[unit]), np.float64(variances[unit])
+        if training:
+            total = squares = np.float64(0)
+            for i in range(unit, len(values), width):
+                total += values[i]
+                squares += np.float64(values[i]) * values[i]
+            new_mean, new_variance = total / count, max(squares / count - (total / count) ** 2, 0.0)
+            means[unit] += _MOMENT_SHARE * (new_mean - mean)
+            variances[unit] += _MOMENT_SHARE * (new_variance - variance)
+            mean, variance = new_mean, np.float64(new_variance)
+        spreads[unit] = 1 / math.sqrt(variance + VARIANCE_FLOOR)
+        for i in range(unit, len(values), width):
+            normals[i] = (values[i] - mean) * spreads[unit]
+            values[i] = normals[i] * gains[unit] + own[unit]
+
+
+@kernel()
+def _denormalise(
+    slopes: Singles, gains: Singles, sums: Singles, normals: Singles, spreads: Singles
+) -> None:
+    """Carry the slopes back. `sums` holds the biases' gradient, and gets the gains' after it."""
+    width = len(sums) // 2
+    count = len(slopes) // width
+    for unit in range(width):
+        along = 0.0
+        for i in range(unit, len(slopes), width):
+            along += slopes[i] * normals[i]
+        sums[width + unit] = along
+        level, tilt, factor = sums[unit] / count, along / count, gains[unit] * spreads[unit]
+        for i in range(unit, len(slopes), width):
+            slopes[i] = (slopes[i] - level - normals[i] * tilt) * factor
+
+
+@kernel(inline=True)
+def _score(wiring: Wiring, work: Work, row: int) -> float:
+    score = 0.0
+    for place in range(wiring.hidden, len(wiring.layers)):
+        score += work.values[place + 1, row * LANES]
+    return score
+
+
+@kernel(reorder=True)
+def _norm(values: Singles) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += np.float64(values[i]) * values[i]
+    return math.sqrt(total)
+
+
+@kernel()
+def add_scores(
+    wiring: Wiring,
+    points: Singles,
+    features: Floats,
+    rows: Ints,
+    work: Work,
+    dropout: Dropout,
+    scores: Floats,
+) -> int:
+    """Add each network's scores of the `rows` to `scores`, and count their NaNs and infinities."""
+    unusable = 0
+    for start in range(0, len(rows), len(work.codes)):
+        batch = rows[start : start + len(work.codes)]
+        _read_rows(wiring, features, batch, work)
+        for row in batch:
+            for column in range(features.shape[1]):
+                unusable += not abs(features[row, column]) < math.inf
+        for member in range(len(points)):
+            _forward(wiring, points[member], work, len(batch), dropout, _NO)
+            for row in range(len(batch)):
+                scores[start + row] += _score(wiring, work, row)
+    return unusable
+
+
+@kernel()
+def walk_batches(
+    loss: Loss,
+    wiring: Wiring,
+    data: tuple[Floats, Floats, Floats],
+    order: Ints,
+    offsets: Ints,
+    dropout: Dropout,
+    work: Work,
+    walker: Walker,
+    rate: float,
+    average: Singles,
+    norms: Floats,
+) -> float:
+    """Cut `order` into a batch for each dropout offset, and take a step for each.
+
+    `data` is the features, target and weight. Update `average` unless it is empty, add to each
+    layer's sum of gradient `norms`, and return the weighted loss that the rows met.
+    """
+    features, target, weight = data
+    point: Any = walker.point  # A walker of singles.
+    gradient: Any = walker.gradient
+    total = 0.0
+    for batch in range(len(offsets)):
+        rows = order[batch * len(order) // len(offsets) : (batch + 1) * len(order) // len(offsets)]
+        count, dropped = len(rows), Dropout(dropout.factors[offsets[batch] :], dropout.keep)
+        for row in rows:
+            prefetch(target, row)
+            prefetch(weight, row)
+        _read_rows(wiring, features, rows, work)
+        _forward(wiring, point, work, count, dropped, _YES)
+        for row in range(count):
+            value, slope, _ = loss_terms(loss, _score(wiring, work, row), target[rows[row]])
+            total += value * weight[rows[row]]
+            for place in range(wiring.hidden, len(wiring.layers)):
+                work.slopes[place + 1, row * LANES] = slope * weight[rows[row]] / count
+        _backward(wiring, point, gradient, work, count, dropped)
+        for place in range(len(norms) if batch % NORM_EVERY == 0 else 0):
+            layer = _layer(wiring.layers, place)
+            norms[place] += _norm(gradient[layer.first : layer.biases])
+        take_step(walker, rate)
+        share = np.float32((_AVERAGE_POWER + 1) / (walker.steps[0] + _AVERAGE_POWER))
+        for i in range(len(average)):
+            average[i] += share * (point[i] - average[i])
+    return total

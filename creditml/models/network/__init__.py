@@ -1,0 +1,1 @@
+"""Neural networks: their inputs, their shape, their training, and the estimators."""

@@ -1,0 +1,90 @@
+"""A network's numeric inputs. Each is a ramp, a straight line in one column, clipped."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.errors import CreditmlError
+from creditml.evaluation.quantiles import distribution, sample_rows
+from creditml.kernels.arrays import Floats, Ints
+from creditml.models.base import Rows
+
+_SAMPLE = 20_000
+_FARTHEST = 1e12  # In standard deviations. Single precision must not overflow on a wild value.
+_MOST_SPREADS = 1e7  # Beside a value this far out, single precision cannot tell the rest apart.
+
+
+class Ramps(NamedTuple):
+    columns: Ints
+    lines: Floats  # For each, (origin, slope, low, high).
+
+
+def center_and_spread(values: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation, without overflow, and exact for a constant."""
+    size = np.abs(values).max(axis=0)
+    scaled, shares = values / np.where(size > 0, size, 1), weight / weight.sum()
+    first = scaled[0].copy()
+    scaled -= first
+    mean = np.einsum("i,ij->j", shares, scaled)
+    scaled -= mean
+    return (first + mean) * size, np.sqrt(np.einsum("i,ij,ij->j", shares, scaled, scaled)) * size
+
+
+def standardising_ramps(rows: Rows, numeric: Ints) -> Ramps:
+    """One input a column. Scaling only conditions the descent, so a sample can set it."""
+    features, _, weight = rows
+    sampled = sample_rows(len(features), _SAMPLE)
+    center, spread = center_and_spread(features[sampled], weight[sampled])
+    flat = np.flatnonzero(spread == 0)  # The sample may have missed any other value.
+    center[flat], spread[flat] = center_and_spread(features[:, flat], weight)
+    _refuse_dwarfing_values(features, numeric, spread)
+    slope = 1 / np.where(spread > 1e-300, spread, np.inf)
+    reach = np.full(len(slope), _FARTHEST)
+    return Ramps(numeric, np.column_stack([center, slope, -reach, reach])[numeric])
+
+
+def piece_ramps(rows: Rows, numeric: Ints, pieces: int) -> Ramps:
+    """For each stretch between two quantiles, an input of mean 0 that rises by 1 across it."""
+    sampled = sample_rows(len(rows.weight), _SAMPLE)
+    features, weight = rows.features[sampled], rows.weight[sampled]
+    columns, lines = [], [np.empty((0, 4))]
+    for column in numeric:
+        spread = distribution(features[:, column], weight)
+        if len(spread.values) == 1:
+            spread = distribution(rows.features[:, column], rows.weight)
+        shares = np.diff(spread.shares, prepend=0)
+        knots = spread.values[_knot_places(shares, pieces)]
+        starts, slopes = knots[:-1], 0.5 / np.maximum(np.diff(knots / 2), 1e-300)
+        inside = np.clip(spread.values[:, None], starts, knots[1:])
+        origins = np.einsum("i,ij->j", shares, inside)
+        lows = (starts / 2 - origins / 2) * slopes * 2
+        lines.append(np.column_stack([origins, slopes, lows, lows + 1]))
+        columns += [column] * len(starts)
+    return Ramps(np.array(columns, np.int64), np.concatenate(lines))
+
+
+def _knot_places(shares: Floats, pieces: int) -> Ints:
+    """Which of a column's distinct values, with these shares of the weight, bound its pieces."""
+    if len(shares) <= pieces + 1:
+        return np.arange(len(shares))
+    # A common value counts for little more than one piece. Otherwise a count that is mostly zero
+    # would get no knot among its other values.
+    while shares.max() > 1.5 * shares.sum() / pieces:
+        shares = np.minimum(shares, shares.sum() / pieces)
+    # Risk often bends in a column's tails, so the knots lie closer there.
+    wanted = (1 - np.cos(np.pi * np.arange(1, pieces) / pieces)) / 2
+    inner = np.searchsorted(np.cumsum(shares), wanted * shares.sum())
+    return np.unique([0, *inner, len(shares) - 1])
+
+
+def _refuse_dwarfing_values(features: Floats, numeric: Ints, deviation: Floats) -> None:
+    sample = np.sort(features[sample_rows(len(features), 256)], axis=0)
+    low, middle, high = sample[[len(sample) // 8, len(sample) // 2, -1 - len(sample) // 8]] / 2
+    usual = np.where(high > low, high - low, deviation)
+    ends = np.array([features.min(axis=0), features.max(axis=0)])
+    far = (np.abs(ends / 2 - middle) / _MOST_SPREADS > usual) & (usual > 0)
+    for end, place in np.argwhere(far[:, numeric]):
+        raise CreditmlError(
+            f"Column {numeric[place]} of X holds {ends[end, numeric[place]]:g}, which dwarfs its "
+            "other values. Cap the column, use its ranks, or set n_pieces."
+        )
