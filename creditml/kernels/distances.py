@@ -8,7 +8,7 @@ same in any tile. Products are twice as quick as differences, but lose digits be
 import numpy as np
 from numpy.typing import NDArray
 
-from creditml.kernels.arrays import Floats, int64
+from creditml.kernels.arrays import Floats, frozen, int64
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import LANES, Lanes, every, load, magnitude, multiply_add, store
 
@@ -49,7 +49,7 @@ def as_panels(rows: Singles) -> Singles:
     panels = aligned(whole + bool(rest), columns, LANES)
     panels[:whole] = rows[: whole * LANES].reshape(whole, LANES, columns).transpose(0, 2, 1)
     panels[whole:, :, :rest] = rows[whole * LANES :].T
-    return panels
+    return frozen(panels, np.float32)
 
 
 @kernel(inline=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from creditml.evaluation.quantiles import sample_rows
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.distances import (
     ABSOLUTE,
     HEIGHT,
@@ -20,10 +20,12 @@ from creditml.kernels.distances import (
 from creditml.kernels.lanes import LANES
 from creditml.kernels.nearest import Search, Stock, search_panels
 from creditml.kernels.threads import parallel_map, spans
+from creditml.models.linear.design import unusable_values
 
 Result = TypeVar("Result")
 _FARTHEST = 1e150  # In typical deviations. Sums of its square fit in a float64.
 _QUERIES_AT_ONCE = 256
+_CELLS_AT_ONCE = 2**21  # Queries x wanted.
 
 
 class Neighbours(NamedTuple):
@@ -32,6 +34,13 @@ class Neighbours(NamedTuple):
     rows: Ints
     distances: Floats  # In the index's `unit`.
     left_out: Floats  # Queries x tallies: sums over the other rows as near as the farthest here.
+
+
+def finite(features: Floats) -> Floats:
+    """The features, if they hold no blank and no infinity, to which there is no distance."""
+    if not np.isfinite(features).all():
+        raise unusable_values(features)
+    return features
 
 
 def center_and_spread(rows: Floats) -> tuple[Floats, float]:
@@ -97,7 +106,8 @@ class Index:
                     whole[short] = part
             return function(found)
 
-        return parallel_map(search, spans(len(queries), _QUERIES_AT_ONCE) or [(0, 0)])
+        size = int(np.clip(_CELLS_AT_ONCE // wanted, HEIGHT, _QUERIES_AT_ONCE))
+        return parallel_map(search, spans(len(queries), size) or [(0, 0)])
 
     def _scaled(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -133,6 +143,8 @@ class Index:
             left_out=np.zeros((count, stock.tallies.shape[1])),
             scratch=np.empty(room),
         )
+        # Unpickling makes arrays writable, and the kernel would compile again for them.
+        stock = Stock(stock.form, *(frozen(array, array.dtype) for array in stock[1:]))
         search_panels(stock, search, stages, aligned(HEIGHT, WIDTH))
         short = np.flatnonzero(search.held < wanted)
         search.distances[short] = 0

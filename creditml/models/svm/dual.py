@@ -1,0 +1,139 @@
+"""The dual problem of classification and of regression, solved by SMO over working sets.
+
+Maximise  target'b - b'Kb / 2 - epsilon * sum(|b|),  with sum(b) = 0 and low <= b <= high.
+The fitted function is Kb + intercept. At the maximum, raising one coefficient and lowering another
+gains nothing, so the largest such pair of slopes, the gap, measures optimality.
+
+No row of K is cached: it is quicker to solve a working set on its own Gram matrix and then apply
+all of its changes to the other rows in one pass of tiles.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.distances import Singles, aligned
+from creditml.kernels.svm import WorkingSet, take_steps
+from creditml.models.svm.space import Points
+from creditml.optimize.optimum import Optimum
+
+_WORKING_ROWS = 512  # Their Gram matrix stays near the core.
+_SHARE_OF_GAP = 0.2  # What a set of rows leaves of its gap before the others are heard again.
+
+
+@dataclass(frozen=True)
+class Solution(Optimum):
+    intercept: float
+    fitted: Floats  # Kb, for every row.
+    steps: int
+
+
+class Stop(NamedTuple):
+    gap: float
+    steps: int
+
+
+@dataclass
+class _State:
+    points: Points
+    epsilon: float
+    low: Floats
+    high: Floats
+    coefficients: Floats
+    residual: Floats  # target - Kb.
+
+    def subset(self, rows: Ints) -> "_State":
+        arrays = self.low, self.high, self.coefficients, self.residual
+        return _State(self.points.subset(rows), self.epsilon, *(array[rows] for array in arrays))
+
+    def slopes(self) -> tuple[Floats, Floats]:
+        """The objective's slope as each coefficient rises, and as it falls; -inf at a bound."""
+        rise, fall = self.residual, -self.residual
+        if self.epsilon:
+            rise = rise + np.where(self.coefficients < 0, self.epsilon, -self.epsilon)
+            fall = fall + np.where(self.coefficients > 0, self.epsilon, -self.epsilon)
+        return (
+            np.where(self.coefficients < self.high, rise, -np.inf),
+            np.where(self.coefficients > self.low, fall, -np.inf),
+        )
+
+
+def solve(
+    points: Points,
+    target: Floats,
+    box: tuple[Floats, Floats],
+    epsilon: float,
+    stop: Stop,
+    start: Solution | None = None,
+) -> Solution:
+    """A row whose box is [0, 0] takes no part, so its fitted value is out of sample."""
+    coefficients = start.estimate.copy() if start else np.zeros(len(target))
+    state = _State(points, epsilon, *box, coefficients, target - (start.fitted if start else 0))
+    steps, trace = 0, []
+    while True:
+        rise, fall = state.slopes()
+        gap = rise.max() + fall.max()
+        gain = coefficients * (target + state.residual) / 2 - epsilon * np.abs(coefficients)
+        trace.append(gain.sum())
+        if gap <= stop.gap or steps >= stop.steps:
+            break
+        # Only rows in some gainful pair are kept current. The rest catch up in one pass.
+        gainful = (rise > -fall.max()) | (fall > -rise.max())
+        active, idle = np.flatnonzero(gainful), np.flatnonzero(~gainful)
+        part = state.subset(active)
+        steps += _improve(part, Stop(max(stop.gap, gap * _SHARE_OF_GAP), stop.steps - steps))
+        changes = part.coefficients - coefficients[active]
+        if not changes.any():  # The steps have become too small to represent.
+            break
+        coefficients[active], state.residual[active] = part.coefficients, part.residual
+        state.residual[idle] -= points.effect(active, changes, idle)
+    free = (coefficients > state.low) & (coefficients < state.high) & (coefficients != 0)
+    intercept = rise[free].mean() if free.any() else rise.max() / 2 - fall.max() / 2
+    converged, fitted = bool(gap <= stop.gap), target - state.residual
+    return Solution(coefficients, converged, np.array(trace), float(intercept), fitted, steps)
+
+
+def _improve(state: _State, stop: Stop) -> int:
+    """Solve working sets until the gap is small enough, and return the number of steps."""
+    steps, fresh = 0, np.empty(0, np.int64)
+    while steps < stop.steps:
+        rise, fall = state.slopes()
+        best_rise, best_fall = rise.max(), fall.max()
+        if best_rise + best_fall <= stop.gap:
+            break
+        if len(rise) <= _WORKING_ROWS:
+            rows, goal = np.arange(len(rise)), stop.gap / 4
+        else:  # The steepest rows join those that joined last time, which stops zigzags.
+            earlier, fresh = fresh, np.union1d(_steepest(rise), _steepest(fall))
+            rows, goal = np.union1d(earlier, fresh), (best_rise + best_fall) * _SHARE_OF_GAP
+        gram, level = state.points.gram(rows), best_rise / 2 - best_fall / 2
+        width = gram.shape[1]
+        work = WorkingSet(
+            coefficients=state.coefficients[rows],
+            low=state.low[rows],
+            high=state.high[rows],
+            rise=_padded(rise[rows] - level, width),  # Near zero, float32 has digits to spare.
+            fall=_padded(fall[rows] + level, width),
+            gram=gram,
+            diagonal=_padded(gram.diagonal(), width, 0.0),
+            gains=aligned(width),
+        )
+        steps += take_steps(work, state.epsilon, goal, min(stop.steps - steps, 100 * width))
+        changes = work.coefficients - state.coefficients[rows]
+        if not changes.any():
+            break
+        state.coefficients[rows] = work.coefficients
+        state.residual -= state.points.effect(rows, changes)
+    return steps
+
+
+def _steepest(slopes: Floats) -> Ints:
+    return np.argpartition(slopes, -_WORKING_ROWS // 4)[-_WORKING_ROWS // 4 :]
+
+
+def _padded(values: Floats | Singles, width: int, padding: float = -np.inf) -> Singles:
+    lanes = aligned(width)
+    lanes[: len(values)], lanes[len(values) :] = values, padding
+    return lanes

@@ -1,0 +1,102 @@
+"""An SVM's kernel function, over rows laid out for the tiles."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.distances import (
+    HEIGHT,
+    LARGEST,
+    PRODUCT,
+    SQUARED,
+    WIDTH,
+    Singles,
+    aligned,
+    as_panels,
+    lifted,
+    narrowed,
+)
+from creditml.kernels.lanes import LANES
+from creditml.kernels.svm import Similarity, add_expansion, fill_gram
+from creditml.kernels.threads import parallel_map, spans
+from creditml.models.linear.design import unusable_values
+
+_PAIRS_FOR_A_THREAD = 2**19
+# Up to this squared length, in the kernel's widths, products give similarities to about 1e-5.
+_NEAR_THE_CENTER = 64
+
+
+class Space(NamedTuple):
+    """The kernel function is `similarity` of the rows less `center`, times `scale`."""
+
+    similarity: Similarity
+    center: Floats
+    scale: float
+
+    @classmethod
+    def radial(cls, center: Floats, root_gamma: float, rows: Floats) -> "Space":
+        """exp(-gamma |x - z|^2), for any x and for z among `rows`."""
+        space = cls(Similarity(SQUARED, True, 0.0, 1), center, root_gamma / math.sqrt(math.log(2)))
+        if np.square(space.placed(rows)).sum(axis=1).max(initial=0) > _NEAR_THE_CENTER:
+            return space
+        return space._replace(similarity=space.similarity._replace(form=PRODUCT))
+
+    @classmethod
+    def polynomial(cls, center: Floats, root_gamma: float, offset: float, degree: int) -> "Space":
+        """(gamma x'z + offset)^degree, with x and z measured from `center`."""
+        return cls(Similarity(PRODUCT, False, float(offset), int(degree)), center, root_gamma)
+
+    def placed(self, rows: Floats, left: bool = False) -> Singles:
+        """The rows as one side of a tile."""
+        form, radial, offset, degree = self.similarity
+        with np.errstate(over="ignore"):
+            narrow = narrowed((rows - self.center) * self.scale)
+        if radial:
+            return lifted(narrow, left) if form == PRODUCT else narrow
+        if np.square(narrow).sum(axis=1).max(initial=0) + abs(offset) >= LARGEST ** (2 / degree):
+            raise unusable_values(rows)
+        return narrow
+
+    def expand(self, left: Singles, right: Singles, coefficients: Floats) -> Floats:
+        """For each left row, the sum of the coefficients times its kernel with the right rows."""
+        panels, out = as_panels(right), np.zeros(len(left))
+
+        def add(span: tuple[int, int]) -> None:
+            rows, tile = slice(*span), aligned(HEIGHT, WIDTH)
+            add_expansion(self.similarity, left[rows], panels, coefficients, tile, out[rows])
+
+        parallel_map(add, spans(len(left), max(256, _PAIRS_FOR_A_THREAD // (len(right) + LANES))))
+        return out
+
+
+@dataclass(frozen=True)
+class Points:
+    """Training rows in a space, as both sides of a tile."""
+
+    space: Space
+    left: Singles
+    right: Singles
+
+    @classmethod
+    def of(cls, space: Space, rows: Floats) -> "Points":
+        return cls(space, space.placed(rows, left=True), space.placed(rows))
+
+    def subset(self, rows: Ints) -> "Points":
+        return replace(self, left=self.left[rows], right=self.right[rows])
+
+    def gram(self, rows: Ints) -> Singles:
+        """The kernel between the `rows`, each line padded to whole lanes."""
+        panels = as_panels(self.right[rows])
+        gram = aligned(len(rows), len(panels) * LANES)
+        fill_gram(self.space.similarity, self.left[rows], panels, aligned(HEIGHT, WIDTH), gram)
+        return gram
+
+    def effect(self, rows: Ints, changes: Floats, on: Ints | slice = slice(None)) -> Floats:
+        """What changes to the coefficients of `rows` add to the function at the rows `on`."""
+        right, changes = self.right[rows[changes != 0]], changes[changes != 0]
+        if self.space.similarity[1:] == (False, 0, 1):  # In a linear space, one row sums them all.
+            right, changes = narrowed(np.einsum("i,ij", changes, right)[None]), np.ones(1)
+        return self.space.expand(self.left[on], right, changes)
