@@ -1,12 +1,23 @@
 """Finding a value's place among at most 255 sorted edges."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Floats
+from creditml.kernels.arrays import Bytes, Flags, Floats, Ints
 from creditml.kernels.jit import kernel
 
 BINS = 256  # Bin 0 holds blanks. An array of edges has this length, padded with infinity.
 _BLOCK = 256
+
+
+class Binned(NamedTuple):
+    """The training rows, as bins."""
+
+    by_row: Bytes
+    by_column: Bytes  # Any validation rows follow the training rows here.
+    bin_counts: Ints
+    categorical: Flags
 
 
 @kernel(inline=True)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Flags, Floats, Ints, RowList, int64
-from creditml.kernels.grower import Binned, Member, Rules, Shared, grow_tree
+from creditml.kernels.binning import Binned
+from creditml.kernels.grower import Member, Rules, Shared, grow_tree
+from creditml.kernels.hashing import uniform_pair
 from creditml.kernels.histogram import pack
 from creditml.kernels.jit import kernel
 from creditml.kernels.losses import Loss, loss_terms
@@ -72,28 +74,19 @@ def _quantise(
 
     A row whose slope is under `rules.sampling_slope` takes part with a chance in proportion to its
     slope, and counts for that much more. Rounding is dithered. Both leave every sum unbiased.
+    Every row's chance is then multiplied by `rules.subsample`.
     """
     scores, target = outcomes.scores[start:], outcomes.target[start:]
     weight = outcomes.weight[start:]
     for row in range(len(packed)):
         _, slope, curvature = loss_terms(loss, scores[row], target[row])
-        draw, dither = _uniform_pair(start + row, salt)
+        draw, dither = uniform_pair(start + row, salt)
         size = abs(slope)
         stands_for = rules.sampling_slope / size if size < rules.sampling_slope else 1.0
-        share = weight[row] * stands_for if draw * rules.sampling_slope <= size else 0.0
-        gradient = np.floor(slope * share * rules.gradient_scale + dither)
-        hessian = np.floor(curvature * share * rules.hessian_scale + dither)
-        packed[row] = pack(int64(gradient), int64(hessian))
-
-
-@kernel(inline=True)
-def _uniform_pair(row: int, salt: int) -> tuple[float, float]:
-    """Two numbers between 0 and 1 from a hash (SplitMix64's), the same on whichever thread."""
-    bits = np.uint64(row) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(salt)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    high, low = np.uint32(bits >> np.uint64(32)), np.uint32(bits)
-    return (float(high) + 0.5) * 2.0**-32, float(low) * 2.0**-32
+        share = weight[row] * stands_for
+        gradient = slope * share * rules.gradient_scale + (dither - 0.5)
+        hessian = curvature * share * rules.hessian_scale + (dither - 0.5)
+        packed[row] = pack(gradient, hessian) * (draw * stands_for <= rules.subsample)
 
 
 @kernel()

@@ -1,4 +1,4 @@
-"""Growing one tree, best leaf first, by a team of threads.
+"""Growing one of boosting's trees, best leaf first, by a team of threads.
 
 Each member keeps its own rows from root to leaves and builds their histograms. The members then
 share out the columns, to sum the histograms and search them. All read the same candidates, so all
@@ -7,24 +7,17 @@ make the same choice, and each keeps its own copy of the tree.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from creditml.kernels.arrays import Bytes, Flags, Floats, Ints, RowList, int64
-from creditml.kernels.binning import BINS
-from creditml.kernels.histogram import fill_histogram, partition, unpack
+from creditml.kernels.binning import BINS, Binned
+from creditml.kernels.histogram import Tally, fill_histogram, partition, unpack
 from creditml.kernels.intrinsics import wait_for_team
 from creditml.kernels.jit import kernel
 from creditml.kernels.predictor import Trees, append_moves
-from creditml.kernels.splitting import Limits, Room, best_split, mark_right
+from creditml.kernels.splitting import Limits, Room, best_split, bounded_ratio, mark_right
 
 START, STOP, ROWS, SUM, DEPTH, BEST_COLUMN = range(6)  # What a member knows about a leaf.
-
-
-class Binned(NamedTuple):
-    """The training rows, as bins."""
-
-    by_row: Bytes
-    by_column: Bytes  # Any validation rows follow the training rows here.
-    bin_counts: Ints
-    categorical: Flags
 
 
 class Rules(NamedTuple):
@@ -32,6 +25,9 @@ class Rules(NamedTuple):
     least_rows: int
     l2: float
     learning_rate: float
+    directions: Floats  # For each column, 1 or -1 if the score must rise or fall with it, or 0.
+    subsample: float
+    dispersion: float  # The variance of a row's slope over its curvature.
     sampling_slope: float  # Rows with a smaller slope are sampled.
     gradient_scale: float  # Whole-number units in one unit of gradient.
     hessian_scale: float
@@ -57,7 +53,9 @@ class Member(NamedTuple):
     rows: RowList  # Its rows, grouped by leaf.
     spare: RowList
     leaves: Ints
+    bounds: Floats  # leaves x 2: the least and the most that a leaf's G / (H + l2) may be.
     right: Bytes
+    bins: Ints  # 0 to BINS - 1
     room: Room
     trees: Trees
     gains: Floats  # trees x columns
@@ -74,6 +72,7 @@ def grow_tree(
     leaves, trees = me.leaves, me.trees
     root = int64(0)
     leaves[root, START], leaves[root, STOP], leaves[root, DEPTH] = 0, rows, 0
+    me.bounds[root, 0], me.bounds[root, 1] = -np.inf, np.inf
     wait_for_team(shared.arrivals, me.size)  # The last tree's counts may still be in use.
     leaves[root, ROWS] = _team_total(shared, me, rows)
     _examine(data, rules, allowed[root], shared, me, root, root)
@@ -83,8 +82,13 @@ def grow_tree(
         if leaf < 0:
             break
         column = leaves[leaf, BEST_COLUMN]
-        me.gains[tree, column] += shared.gains[leaf, column]
-        _split(data, rules, shared, me, leaf, count)
+        gain = shared.gains[leaf, column]
+        if not _split(data, rules, shared, me, leaf, count):
+            shared.gains[leaf, column] = 0.0
+            wait_for_team(shared.arrivals, me.size)
+            leaves[leaf, BEST_COLUMN] = _best_column(shared.gains[leaf])
+            continue
+        me.gains[tree, column] += gain
         next_move = append_moves(me.right, leaf, count, column, trees.moves, next_move)
         if count + 1 < len(leaves):
             _examine(data, rules, allowed[count], shared, me, leaf, count)
@@ -92,11 +96,9 @@ def grow_tree(
     trees.starts[tree + 1] = next_move
     step = rules.learning_rate * rules.hessian_scale / rules.gradient_scale
     for leaf in range(count):
-        gradient, hessian = unpack(leaves[leaf, SUM])
-        trees.values[tree, leaf] = (
-            -step * gradient / max(hessian + rules.l2 * rules.hessian_scale, 1)
-        )
-        trees.covers[tree, leaf] = hessian / rules.hessian_scale
+        limits = _limits(rules, leaves[leaf], me.bounds[leaf], rules.directions[0])
+        trees.values[tree, leaf] = -step * bounded_ratio(leaves[leaf, SUM], limits)
+        trees.covers[tree, leaf] = unpack(leaves[leaf, SUM])[1] / rules.hessian_scale
 
 
 @kernel()
@@ -119,31 +121,58 @@ def _best_leaf(gains: Floats, leaves: Ints) -> int:
 
 
 @kernel()
-def _limits(rules: Rules, leaf: Ints) -> Limits:
-    """Histograms hold no counts, so a side's rows are estimated from its share of the Hessian."""
-    least = unpack(leaf[SUM])[1] * (rules.least_rows - 0.5) / max(leaf[ROWS], 1)
-    least = max(least, 1e-3 * rules.hessian_scale, 1.0)
-    unit_gain = rules.gradient_scale**2 / rules.hessian_scale
-    return Limits(rules.l2 * rules.hessian_scale, least, unit_gain)
+def _best_column(gains: Floats) -> int:
+    best = 0
+    for column in range(len(gains)):
+        if gains[column] > gains[best]:
+            best = column
+    return best
 
 
 @kernel()
-def _split(data: Binned, rules: Rules, shared: Shared, me: Member, leaf: int, new: int) -> None:
-    """Apply the leaf's best split: it keeps the left rows, and leaf `new` takes the right ones."""
+def _limits(rules: Rules, leaf: Ints, bounds: Floats, direction: float) -> Limits:
+    """Histograms hold no counts, so a side's rows are estimated from its share of the Hessian."""
+    least = unpack(leaf[SUM])[1] * (rules.least_rows - 0.5) / max(leaf[ROWS], 1)
+    least = max(least, 1e-3 * rules.hessian_scale, 1.0)
+    unit_gain = rules.dispersion * rules.gradient_scale**2 / rules.hessian_scale
+    l2 = rules.l2 * rules.hessian_scale
+    return Limits(l2, least, rules.least_rows, unit_gain, False, -direction, bounds[0], bounds[1])
+
+
+@kernel(inline=True)
+def _tally(data: Binned, shared: Shared, me: Member, leaf: int, column: int) -> Tally:
+    cells = shared.histograms[leaf, column * BINS : column * BINS + data.bin_counts[column]]
+    return Tally(cells, cells[:0], me.bins)
+
+
+@kernel()
+def _split(data: Binned, rules: Rules, shared: Shared, me: Member, leaf: int, new: int) -> bool:
+    """Apply the leaf's best split: it keeps the left rows, and leaf `new` takes the right ones.
+
+    Return False, with the leaf still whole, if a side turns out to have too few rows.
+    """
     kept, taken = me.leaves[leaf], me.leaves[new]
     column = kept[BEST_COLUMN]
-    cells = shared.histograms[leaf, column * BINS : column * BINS + data.bin_counts[column]]
-    limits, cut = _limits(rules, kept), shared.cuts[leaf, column]
+    tally, cut = _tally(data, shared, me, leaf, column), shared.cuts[leaf, column]
+    limits = _limits(rules, kept, me.bounds[leaf], rules.directions[column])
     taken[SUM] = mark_right(
-        cells, kept[SUM], data.categorical[column], limits, me.room, cut, me.right
+        tally, kept[SUM], data.categorical[column], limits, me.room, cut, me.right
     )
     stay = partition(data.by_column[column], me.right, me.rows[kept[START] : kept[STOP]], me.spare)
     taken[START], taken[STOP] = kept[START] + stay, kept[STOP]
     taken[ROWS] = _team_total(shared, me, taken[STOP] - taken[START])
+    if min(taken[ROWS], kept[ROWS] - taken[ROWS]) < rules.least_rows:
+        return False
     kept[STOP] = taken[START]
     kept[ROWS] -= taken[ROWS]
     kept[SUM] -= taken[SUM]
     kept[DEPTH] = taken[DEPTH] = kept[DEPTH] + 1
+    me.bounds[new, 0], me.bounds[new, 1] = limits.lowest, limits.highest
+    if limits.direction:  # Whatever grows on one side must stay on its side of the middle.
+        lower, higher = (leaf, new) if limits.direction > 0 else (new, leaf)
+        middle = (bounded_ratio(kept[SUM], limits) + bounded_ratio(taken[SUM], limits)) / 2
+        me.bounds[lower, 1] = me.bounds[higher, 0] = middle
+    return True
 
 
 @kernel()
@@ -178,19 +207,15 @@ def _examine(
             child = (leaf, new)[side]
             gain, cut = 0.0, 0
             if allowed[column] and leaves[child, DEPTH] < rules.most_depth:
-                cells = shared.histograms[child, first : first + count]
-                limits = _limits(rules, leaves[child])
+                tally = _tally(data, shared, me, child, column)
+                limits = _limits(rules, leaves[child], me.bounds[child], rules.directions[column])
                 gain, cut = best_split(
-                    cells, leaves[child, SUM], data.categorical[column], limits, me.room
+                    tally, leaves[child, SUM], data.categorical[column], limits, me.room
                 )
             shared.gains[child, column], shared.cuts[child, column] = gain, cut
     wait_for_team(shared.arrivals, me.size)
     for child in (leaf, new):
-        best = 0
-        for column in range(len(allowed)):
-            if shared.gains[child, column] > shared.gains[child, best]:
-                best = column
-        leaves[child, BEST_COLUMN] = best
+        leaves[child, BEST_COLUMN] = _best_column(shared.gains[child])
 
 
 @kernel()

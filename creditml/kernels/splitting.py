@@ -1,16 +1,18 @@
 """The best split of one column of a leaf, from its histogram.
 
-A side with gradient sum G and Hessian sum H is worth G^2 / (H + l2). Both kinds of column are
-searched alike: put the bins in an order, and try every cut of that order.
+A side with gradient sum G and Hessian sum H is worth G^2 / (H + l2). With weighted targets for
+gradients and weights for Hessians, that is also the fall in squared error and in Gini impurity.
+Both kinds of column are searched alike: put the bins in an order, and try every cut of that order.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from creditml.kernels.arrays import Bytes, Floats, Ints, int64
 from creditml.kernels.binning import BINS
-from creditml.kernels.histogram import unpack
+from creditml.kernels.histogram import Tally, unpack
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits
 from creditml.kernels.jit import kernel
 
@@ -25,7 +27,12 @@ class Limits(NamedTuple):
 
     l2: float
     least_hessian: float
+    least_rows: int  # For a tally that has counts.
     unit_gain: float  # The gain of one degree of freedom of noise.
+    entropy: bool  # The gain is the fall in entropy, with G / H as the share of events.
+    direction: float  # 1 or -1 if the ratio G / (H + l2) must rise or fall to the right, or else 0.
+    lowest: float  # The bounds on that ratio.
+    highest: float
 
 
 class Room(NamedTuple):
@@ -34,83 +41,151 @@ class Room(NamedTuple):
     order: Ints
     keys: Floats
     sums: Ints
+    counts: Ints
 
 
 @kernel()
 def best_split(
-    cells: Ints, total: int, categorical: bool, limits: Limits, room: Room
+    tally: Tally, total: int, categorical: bool, limits: Limits, room: Room
 ) -> tuple[float, int]:
-    """The largest gain (0 or less if there is none), and a cut for `mark_right` to decode."""
-    if categorical:
-        count = _sort_categories(cells, limits, room)
-        running = 0
-        for place in range(count):
-            running += cells[room.order[place]]
-            room.sums[place] = running
-        gain, cut = _best_cut(room.sums[:count], 0, total, limits)
-        excess = max(0.0, _GAIN_PER_CATEGORY * (count - 1) - _GAIN_OF_NOISE)
-        return gain - excess * limits.unit_gain, cut
-    running = 0
-    for place in range(len(cells) - 1):
-        running += cells[place + 1]
-        room.sums[place] = running
-    sums = room.sums[: len(cells) - 1]
-    gain, cut = _best_cut(sums, 0, total, limits)
-    if cells[0] != 0:
-        gain_with_blanks_left, other_cut = _best_cut(sums, cells[0], total, limits)
-        if gain_with_blanks_left > gain:
-            return gain_with_blanks_left, other_cut + BINS
-    return gain, cut
+    """The largest gain (below 0 if no cut will do), and a cut for `mark_right` to decode."""
+    cells, counts = tally.cells, tally.counts
+    places = _sort_categories(cells, limits, room) if categorical else len(cells) - 1
+    _accumulate(cells, categorical, room.order, room.sums[:places])
+    if len(counts):
+        _accumulate(counts, categorical, room.order, room.counts[:places])
+    blanks_apart = not categorical and cells[0] != 0
+    gain, cut = -1.0, int64(0)
+    for blanks_left in range(1 + blanks_apart):
+        first, last = int64(0), places
+        if len(counts) and places:
+            blanks = counts[0] * blanks_apart
+            least = limits.least_rows - blanks * blanks_left
+            most = room.counts[places - 1] + blanks * (1 - blanks_left) - limits.least_rows
+            while first < last and room.counts[first] < least:
+                first += 1
+            while first < last and room.counts[last - 1] > most:
+                last -= 1
+        found, place = _best_cut(room.sums[first:last], cells[0] * blanks_left, total, limits)
+        if found > gain:
+            gain, cut = found, first + place + BINS * blanks_left
+    excess = max(0.0, _GAIN_PER_CATEGORY * (places - 1) - _GAIN_OF_NOISE) * categorical
+    return gain - excess * limits.unit_gain, cut
 
 
 @kernel()
 def mark_right(
-    cells: Ints, total: int, categorical: bool, limits: Limits, room: Room, cut: int, right: Bytes
+    tally: Tally, total: int, categorical: bool, limits: Limits, room: Room, cut: int, right: Bytes
 ) -> int:
     """Overwrite `right` with 1 for each bin that goes right, and return the right side's sum.
 
     Blanks and categories that the leaf has not seen follow its heavier side.
     """
-    for code in range(BINS):
-        right[code] = categorical or code > cut % BINS + 1
-    if categorical:
-        _sort_categories(cells, limits, room)
-        for place in range(cut + 1):
-            right[room.order[place]] = 0
-    else:
-        right[0] = cut < BINS
-    right_sum = 0
-    for code in range(len(cells)):
-        right_sum += cells[code] * int64(right[code])
+    cells, bins = tally.cells, tally.bins
+    places = _sort_categories(cells, limits, room) if categorical else len(cells) - 1
+    _accumulate(cells, categorical, room.order, room.sums[:places])
+    right_sum = total - room.sums[cut % BINS] - cells[0] * (cut // BINS)
     heavier_right = 2 * unpack(right_sum)[1] > unpack(total)[1]
-    for code in range(len(cells) if categorical else 1):
-        if cells[code] == 0:
+    if categorical:
+        for code in range(BINS):
             right[code] = heavier_right
+        for place in range(places):
+            right[bins[room.order[place]]] = place > cut
+    else:
+        cell = cut % BINS + 1
+        last_left = (bins[cell] + bins[cell + 1]) // 2 if cell < places else BINS - 1
+        for code in range(BINS):
+            right[code] = np.uint8(code) > np.uint8(last_left)
+        right[0] = cut < BINS if cells[0] else heavier_right
     return right_sum
+
+
+@kernel(inline=True)
+def bounded_ratio(cell: int, limits: Limits) -> float:
+    gradient, hessian = unpack(cell)
+    return min(max(gradient / max(hessian + limits.l2, 1.0), limits.lowest), limits.highest)
+
+
+@kernel(inline=True)
+def _accumulate(cells: Ints, categorical: bool, order: Ints, sums: Ints) -> None:
+    """Overwrite `sums` with running sums: of categories in their order, or of all but blanks."""
+    running = 0
+    for place in range(len(sums)):
+        running += cells[np.uint64(order[place] if categorical else place + 1)]
+        sums[place] = running
 
 
 @kernel()
 def _best_cut(sums: Ints, extra: int, total: int, limits: Limits) -> tuple[float, int]:
     """The best place to cut, where the left side sums to `sums[place] + extra`."""
     best = 0
-    for place in range(len(sums)):
-        left_gradient, left_hessian = unpack(sums[place] + extra)
-        right_gradient, right_hessian = unpack(total - sums[place] - extra)
-        left, right = left_hessian + limits.l2, right_hessian + limits.l2
-        worth = (left_gradient**2 * right + right_gradient**2 * left) / (left * right)
-        allowed = (left_hessian >= limits.least_hessian) & (right_hessian >= limits.least_hessian)
-        # Positive floats order as their bits do. With the place in the last byte, the search is
-        # an integer maximum, which vectorises.
-        key = (bits_of_float(worth) | 255) - place
-        best = max(best, key if allowed else 0)
-    gradient, hessian = unpack(total)
-    gain = float_from_bits(best & ~255) - gradient**2 / (hessian + limits.l2)
-    return gain, 255 - (best & 255)
+    if limits.entropy:
+        whole = _entropy(total)
+        for place in range(len(sums)):
+            left, right = sums[place] + extra, total - sums[place] - extra
+            gain = whole - _entropy(left) - _entropy(right)
+            best = max(best, _key(gain, place, left, right, limits))
+    elif limits.direction or limits.lowest > -np.inf or limits.highest < np.inf:
+        whole = _bounded_worth(total, limits)
+        for place in range(len(sums)):
+            left, right = sums[place] + extra, total - sums[place] - extra
+            gain = _bounded_worth(left, limits) + _bounded_worth(right, limits) - whole
+            rise = limits.direction * (bounded_ratio(right, limits) - bounded_ratio(left, limits))
+            best = max(best, _key(gain, place, left, right, limits) if rise >= 0 else 0)
+    else:
+        gradient, hessian = unpack(total)
+        whole = gradient**2 / (hessian + limits.l2)
+        for place in range(len(sums)):
+            left, right = sums[place] + extra, total - sums[place] - extra
+            gain = _worth_of_both(left, right, limits.l2) - whole
+            best = max(best, _key(gain, place, left, right, limits))
+    return float_from_bits(best & ~255) if best else -1.0, 255 - (best & 255)
+
+
+@kernel(inline=True)
+def _key(gain: float, place: int, left: int, right: int, limits: Limits) -> int:
+    """A whole number that orders as the gain does, or 0 if a side is too light.
+
+    Positive floats order as their bits do. With the place in the last byte, the search is an
+    integer maximum, which vectorises.
+    """
+    allowed = (unpack(left)[1] >= limits.least_hessian) & (unpack(right)[1] >= limits.least_hessian)
+    return (bits_of_float(gain if gain > 0 else 0.0) | 255) - place if allowed else 0
+
+
+@kernel(inline=True)
+def _worth_of_both(left: int, right: int, l2: float) -> float:
+    left_gradient, left_hessian = unpack(left)
+    right_gradient, right_hessian = unpack(right)
+    below, above = left_hessian + l2, right_hessian + l2
+    return (left_gradient**2 * above + right_gradient**2 * below) / (below * above)
+
+
+@kernel(inline=True)
+def _bounded_worth(cell: int, limits: Limits) -> float:
+    gradient, hessian = unpack(cell)
+    ratio = bounded_ratio(cell, limits)
+    return ratio * (2 * gradient - (hessian + limits.l2) * ratio)
+
+
+@kernel(inline=True)
+def _entropy(cell: int) -> float:
+    events, weight = unpack(cell)
+    return weighted_entropy(events, weight)
+
+
+@kernel()
+def weighted_entropy(events: float, weight: float) -> float:
+    """`weight` times the entropy, in bits, of the share `events / weight`."""
+    share = events / weight
+    if not 0 < share < 1:
+        return 0.0
+    return -(events * math.log(share) + (weight - events) * math.log(1 - share)) / math.log(2)
 
 
 @kernel()
 def _sort_categories(cells: Ints, limits: Limits, room: Room) -> int:
-    """Put the bins in use into `room.order` by their shrunken mean gradient, and count them."""
+    """Put the cells in use into `room.order` by their shrunken mean gradient, and count them."""
     count = 0
     for code in range(len(cells)):
         if cells[code] == 0:

@@ -1,8 +1,9 @@
 """The model kinds that a scenario can name."""
 
-from creditml.models import boosting, column
+from creditml.models import column
 from creditml.models.kind import Kind
 from creditml.models.linear import binary, regression
+from creditml.models.trees import boosting
 
 KINDS: dict[str, Kind] = {
     "ols": regression.OLS,

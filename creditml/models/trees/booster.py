@@ -2,69 +2,23 @@
 
 import numpy as np
 
-from creditml.evaluation.quantiles import distribution, sample_rows
 from creditml.kernels.arrays import Flags, Floats, Ints
-from creditml.kernels.binning import BINS, fill_bins, transpose_bins
+from creditml.kernels.binning import BINS, Binned
 from creditml.kernels.boosting import Outcomes, Rounds, boost
-from creditml.kernels.grower import Binned, Member, Rules, Shared
+from creditml.kernels.grower import Member, Rules, Shared
 from creditml.kernels.losses import Loss
 from creditml.kernels.predictor import BLOCK, Trees
-from creditml.kernels.splitting import Room
-from creditml.kernels.threads import parallel_map, run_team, spans, thread_count
-from creditml.models.base import Rows
+from creditml.kernels.threads import run_team, spans, thread_count
+from creditml.models.trees.bins import room_to_split
 
-_SPAN = 16 * BLOCK
 _ROWS_FOR_A_MEMBER = 8_000  # With fewer, a thread waits at barriers longer than it works.
-
-
-def find_edges(rows: Rows, levels: Ints, bins: int) -> Floats:
-    """Columns x BINS: weighted quantiles, or for a categorical column one bin for each code."""
-    chosen = sample_rows(len(rows.target))
-    sample, weight = rows.features[chosen], rows.weight[chosen]
-    edges = np.full((len(levels), BINS), np.inf)
-
-    def fill(column: int) -> None:
-        if levels[column]:
-            cuts = np.arange(levels[column]) + 0.5
-        else:
-            cuts = distribution(np.ascontiguousarray(sample[:, column]), weight).edges(bins)
-        edges[column, : len(cuts)] = cuts
-
-    parallel_map(fill, range(len(levels)))
-    return edges
-
-
-def bin_rows(parts: list[Rows], edges: Floats, levels: Ints) -> Binned:
-    """Bin the training rows, which are the first part, and any validation rows after them."""
-    training = len(parts[0].target)
-    by_column = np.empty((len(edges), sum(len(part.target) for part in parts)), np.uint8)
-    by_row = np.empty((training, len(edges)), np.uint8)
-
-    def fill(job: tuple[int, tuple[int, int]]) -> None:
-        part, span = job
-        fill_bins(parts[part].features, span, edges, by_column, part * training + span[0])
-        if part == 0:
-            transpose_bins(by_column, span, by_row)
-
-    jobs = [(i, span) for i, part in enumerate(parts) for span in spans(len(part.target), _SPAN)]
-    parallel_map(fill, jobs)
-    return Binned(by_row, by_column, np.isfinite(edges).sum(axis=1) + 2, levels > 0)
-
-
-def join_trees(batches: list[Trees]) -> Trees:
-    counts = np.concatenate([np.diff(batch.starts) for batch in batches])
-    moves, _, values, covers = (np.concatenate(arrays) for arrays in zip(*batches, strict=True))
-    return Trees(moves, np.append(0, np.cumsum(counts)), values, covers)
 
 
 class Booster:
     """Grows trees a batch at a time, so that Python can stop it early."""
 
-    def __init__(
-        self, loss: Loss, data: Binned, outcomes: Outcomes, rules: Rules, leaves: int
-    ) -> None:
-        self._loss, self._data, self._outcomes, self._rules = loss, data, outcomes, rules
-        self._leaves = leaves
+    def __init__(self, loss: Loss, data: Binned, outcomes: Outcomes, leaves: int) -> None:
+        self._loss, self._data, self._outcomes, self._leaves = loss, data, outcomes, leaves
         rows, columns = data.by_row.shape
         self._most_members = int(np.clip(rows // _ROWS_FOR_A_MEMBER, 1, thread_count()))
         self._shared = Shared(
@@ -78,7 +32,7 @@ class Booster:
             arrivals=np.zeros(1, np.int64),
         )
 
-    def grow(self, salts: Ints, allowed: Flags) -> tuple[Trees, Floats, Floats]:
+    def grow(self, rules: Rules, salts: Ints, allowed: Flags) -> tuple[Trees, Floats, Floats]:
         """A tree for each salt: the trees, their gains by column, and the losses."""
         count, _, columns = allowed.shape
         validation = self._outcomes.weight[len(self._data.by_row) :]
@@ -99,10 +53,7 @@ class Booster:
                 team.append(self._member(number, size, trees, np.zeros((count, columns))))
 
         def play(number: int) -> None:
-            boost(
-                self._loss, self._data, self._outcomes, self._rules, rounds, self._shared,
-                team[number],
-            )  # fmt: skip
+            boost(self._loss, self._data, self._outcomes, rules, rounds, self._shared, team[number])
 
         run_team(muster, play, self._most_members)
         trees = team[0].trees
@@ -118,8 +69,10 @@ class Booster:
             rows=np.empty(owned, np.uint32),
             spare=np.empty(max(owned, 2 * BLOCK), np.uint32),
             leaves=np.empty((self._leaves, 6), np.int64),
+            bounds=np.empty((self._leaves, 2)),
             right=np.empty(BINS, np.uint8),
-            room=Room(np.empty(BINS, np.int64), np.empty(BINS), np.empty(BINS, np.int64)),
+            bins=np.arange(BINS),
+            room=room_to_split(),
             trees=trees,
             gains=gains,
         )

@@ -1,26 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from creditml.errors import CreditmlError
 from creditml.models import GradientBoostingClassifier as Boosting
+from creditml.models.trees.boosting import GradientBoostingRegressor
 from tests.models.contract import Contract
 from tests.models.simulated import simulated_book
+from tests.models.trees.books import bent_book, coarse_book
 
 X, Y = simulated_book(1500)
-
-
-def bent_book(rows, seed):
-    """A simulated book with an interaction, telling blanks, and categories in column 3."""
-    random = np.random.default_rng(seed)
-    features = np.column_stack([random.normal(size=(rows, 3)), random.integers(0, 12, rows)])
-    blank = random.random(rows) < 0.15
-    score = features[:, 0] * features[:, 1] + 1.5 * blank + (features[:, 3] % 3 == 0) - 2
-    features[blank, 2] = np.nan
-    return features, (random.random(rows) < expit(score)) * 1.0
 
 
 def naive_steps(features, slope, curvature, leaves, l2):
@@ -51,8 +44,9 @@ def test_trees_match_those_grown_by_brute_force():
     features, weight = features.round(), np.random.default_rng(0).uniform(0.5, 2, 2500)
     scores = np.full(2500, logit(np.average(target, weights=weight)))
     for _ in range(3):
-        pd = expit(scores)
-        scores += 0.5 * naive_steps(features, weight * (pd - target), weight * pd * (1 - pd), 8, 2)
+        chance = expit(scores)
+        slope, curvature = weight * (chance - target), weight * chance * (1 - chance)
+        scores += 0.5 * naive_steps(features, slope, curvature, 8, 2)
     model = Boosting(n_estimators=3, learning_rate=0.5, max_leaf_nodes=8, min_samples_leaf=1, l2=2)
     found = model.fit(features, target, weight).decision_function(features)
     np.testing.assert_allclose(found, scores, atol=1e-5)
@@ -161,12 +155,117 @@ def test_unusable_validation_rows_are_refused(validation):
         Boosting().fit(X, Y, validation=validation)
 
 
-@pytest.mark.parametrize(("field", "value"), [(1, 31), (2, 4), (2, -1)])
+@pytest.mark.parametrize(("field", "value"), [(0, 31), (1, 31), (2, 4), (2, -1)])
 def test_a_move_that_points_outside_the_model_is_refused(field, value):
     state = Boosting(n_estimators=2).fit(X, Y).state()
     state["moves_"][0, field] = value
     with pytest.raises(CreditmlError, match="do not fit together"):
         Boosting().restore(state)
+
+
+def test_no_leaf_of_any_tree_holds_too_few_rows():
+    features, target = bent_book(1500, 0)
+    model = Boosting(n_estimators=60, learning_rate=0.5, min_samples_leaf=10).fit(features, target)
+    model.baseline_ = 0.0
+    for tree in (19, 39, 59):  # By now the Hessian is a poor guide to the rows.
+        model.leaf_values_ = np.outer(np.arange(60) == tree, np.arange(31.0))
+        assert np.unique(model.decision_function(features), return_counts=True)[1].min() >= 10
+
+
+def test_regression_matches_scikit_learn():
+    features, target, _, weight = coarse_book(2000)
+    shared = {"max_leaf_nodes": 6, "min_samples_leaf": 1, "early_stopping": False}
+    ours = GradientBoostingRegressor(n_estimators=25, l2=5, **shared)
+    peer = HistGradientBoostingRegressor(max_iter=25, l2_regularization=5, **shared)
+    with threadpool_limits(1):
+        expected = peer.fit(features, target, weight).predict(features)
+    np.testing.assert_allclose(
+        ours.fit(features, target, weight).predict(features), expected, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize(("level", "unit"), [(0, 1e-100), (0, 1e100), (1e6, 1)])
+def test_regression_does_not_depend_on_the_targets_unit(level, unit):
+    features, target, _, _ = coarse_book(1000)
+    model = GradientBoostingRegressor(n_estimators=12, max_leaf_nodes=4)
+    expected = model.fit(features, target).predict(features)
+    found = model.fit(features, level + unit * target).predict(features)
+    np.testing.assert_allclose((found - level) / unit, expected, atol=1e-4)
+
+
+def test_the_regressors_validation_loss_is_squared_error():
+    (features, target, _, _), (held, truth, _, _) = coarse_book(1000), coarse_book(500, 1)
+    model = GradientBoostingRegressor(n_estimators=12).fit(features, target, None, (held, truth))
+    assert model.validation_loss_[-1] == pytest.approx(np.mean((model.predict(held) - truth) ** 2))
+
+
+def test_divergence_names_the_learning_rate():
+    features, target, _, _ = coarse_book(2000)
+    wild = {"learning_rate": 1, "subsample": 0.02, "min_samples_leaf": 1, "l2": 0}
+    with pytest.raises(CreditmlError, match="diverged with learning_rate = 1"):
+        GradientBoostingRegressor(**wild).fit(features, target)
+
+
+def test_each_tree_sees_its_own_share_of_the_rows():
+    model = GradientBoostingRegressor(n_estimators=20, subsample=0.3).fit(X, Y)
+    rows = model.leaf_covers_.sum(axis=1) / 2  # The squared loss has a curvature of 2.
+    assert rows.mean() == pytest.approx(450, abs=15)
+    assert 8 < rows.std() < 30
+
+
+@pytest.mark.parametrize("estimator", [Boosting, GradientBoostingRegressor])
+def test_constrained_columns_move_the_forecast_one_way(estimator):
+    features, _, bad, _ = coarse_book(2000)
+    features[::9, 0] = np.nan
+    model = estimator(n_estimators=30, monotonic_cst=[-1, 1, 0, 0])
+
+    def steps(column):
+        sweep = np.repeat(features[:100], 40, axis=0)
+        sweep[:, column] = np.tile(np.arange(40) / 4, 100)
+        return np.diff(model.forecast(sweep).reshape(100, 40))
+
+    model.fit(features, bad)
+    assert steps(0).min() < steps(0).max() == 0 == steps(1).min() < steps(1).max()
+    assert steps(2).min() < 0 < steps(2).max()
+    model.set_params(monotonic_cst=None).fit(features, bad)
+    assert steps(1).min() < 0 < steps(0).max()
+
+
+def test_constrained_regression_is_as_accurate_as_scikit_learns():
+    (features, target, _, _), (held, truth, _, _) = coarse_book(2000), coarse_book(4000, 1)
+    shared = {"max_leaf_nodes": 8, "monotonic_cst": [0, 1, 1, -1], "early_stopping": False}
+    ours = GradientBoostingRegressor(n_estimators=50, l2=0, **shared).fit(features, target)
+    with threadpool_limits(1):
+        peer = HistGradientBoostingRegressor(max_iter=50, **shared).fit(features, target)
+        assert ours.score(held, truth) > peer.score(held, truth) - 0.003 > 0.3
+
+
+def test_constraints_can_name_a_frames_columns():
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    named = Boosting(n_estimators=5, monotonic_cst={"b": 1}).fit(frame, Y).forecast(frame)
+    listed = Boosting(n_estimators=5, monotonic_cst=[0, 1, 0, 0]).fit(X, Y).forecast(X)
+    np.testing.assert_array_equal(named, listed)
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ([1], "1 entries"),
+        ([2] * 4, "must be 1"),
+        ({"x9": 1}, "no feature"),
+        ({"x3": 1}, "no order"),
+    ],
+)
+def test_unusable_constraints_are_refused(given, cause):
+    with pytest.raises(CreditmlError, match=cause):
+        Boosting(monotonic_cst=given, categorical_features=[3]).fit(*bent_book(100, 0))
+
+
+class TestRegressorContract(Contract):
+    model = GradientBoostingRegressor(n_estimators=20)
+    grid = {"max_leaf_nodes": [2, 8]}
+    threaded = ({"subsample": 0.5, "monotonic_cst": [0, 1, -1, 0, 0], "early_stopping": True},)
+    threaded_rows = 30_000
 
 
 class TestContract(Contract):

@@ -1,0 +1,222 @@
+"""Growing one tree of any depth on one thread, for single trees, forests and AdaBoost.
+
+Boosting's grower keeps a histogram of every column for each of a few leaves. Here the leaves are
+many and mostly small, so a node tallies only the columns that it tries, and keeps nothing. The
+split search, the partition and the fitted moves are the same.
+
+Node 0 is the root. Split s makes leaf s, and the nodes 2s - 1 (left) and 2s (right).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from creditml.kernels.arrays import Bytes, Floats, Ints, RowList, int64
+from creditml.kernels.binning import BINS, Binned
+from creditml.kernels.hashing import uniform_pair
+from creditml.kernels.histogram import Slate, Tally, pack, partition, tally_column
+from creditml.kernels.intrinsics import bits_of_float, float_from_bits
+from creditml.kernels.jit import kernel
+from creditml.kernels.predictor import append_moves
+from creditml.kernels.splitting import Limits, Room, best_split, mark_right, weighted_entropy
+
+PARENT, OWN_LEAF, DEPTH, START, ROWS, SPLIT_COLUMN = range(6)  # A node's whole numbers.
+VALUE, WEIGHT, RISK, GAIN = range(4)  # Its measures. Risk is weight x impurity.
+_FULL_SCALE = 2.0**30
+_CLEARLY_MORE = 1 + 1e-7  # Rounding must not decide between columns that tie.
+_SPARSE = 32  # Under this share of the rows, few lie on one cache line of a column.
+
+
+class Growth(NamedTuple):
+    binary: bool  # The target is 0 or 1, and the impurity is Gini's unless it is entropy.
+    entropy: bool
+    most_depth: int
+    most_leaves: int
+    best_first: bool
+    least_rows: int
+    least_rows_to_split: int
+    least_gain: float  # For each unit of the root's weight.
+    columns_tried: int
+    smoothing: float  # Rows' worth of its parent's value that a node's value is given.
+
+
+class Draw(NamedTuple):
+    """What one tree learns from."""
+
+    target: Floats
+    weight: Floats
+    rows: RowList  # Those with weight. The grower reorders them, and the columns.
+    columns: Ints
+    salt: int
+
+
+class Nodes(NamedTuple):
+    """Room for the tree."""
+
+    numbers: Ints  # nodes x 6
+    measures: Floats  # nodes x 4
+    moves: Ints
+    rights: Bytes  # leaves x BINS: the bins that a leaf's best split would send right.
+    waiting: Ints  # The nodes that have a split to make.
+
+
+class Bench(NamedTuple):
+    """Room for one node. The first four have an element for each of its rows."""
+
+    target: Floats
+    weight: Floats
+    packed: Ints
+    spare: RowList
+    tallies: Ints  # 2 x 3 x BINS: the best column so far, and the one being tried.
+    slate: Slate
+    room: Room
+
+
+@kernel()
+def grow_cart(
+    data: Binned, draw: Draw, growth: Growth, nodes: Nodes, bench: Bench
+) -> tuple[int, int]:
+    """Fill `nodes`, and count the leaves and the moves. No leaves: `nodes.moves` was too short."""
+    numbers, measures, waiting = nodes.numbers, nodes.measures, nodes.waiting
+    made = moves = waiters = int64(0)
+    leaves = made + 1
+    for field, value in enumerate((made - 1, made, made, made, len(draw.rows))):
+        numbers[0, field] = value
+    while True:
+        for node in range(made, 2 * leaves - 1):
+            waiting[waiters] = node
+            waiters += _examine(data, draw, growth, nodes, bench, node, leaves)
+        made = 2 * leaves - 1
+        if waiters == 0 or leaves == growth.most_leaves:
+            return leaves, moves
+        if moves + BINS // 2 > len(nodes.moves):
+            return int64(0), moves
+        waiters -= 1
+        chosen = waiters  # The newest node's rows are still in the cache.
+        for place in range(waiters if growth.best_first else 0):
+            if measures[waiting[place], GAIN] > measures[waiting[chosen], GAIN]:
+                chosen = place
+        parent, waiting[chosen] = waiting[chosen], waiting[waiters]
+        leaf, column = numbers[parent, OWN_LEAF], numbers[parent, SPLIT_COLUMN]
+        start, count = numbers[parent, START], numbers[parent, ROWS]
+        right, rows = nodes.rights[leaf], draw.rows[start : start + count]
+        stay = partition(data.by_column[column], right, rows, bench.spare)
+        moves = append_moves(right, leaf, leaves, column, nodes.moves, moves)
+        depth = numbers[parent, DEPTH] + 1
+        for field, value in enumerate((parent, leaf, depth, start, stay)):
+            numbers[made, field] = value
+        for field, value in enumerate((parent, leaves, depth, start + stay, count - stay)):
+            numbers[made + 1, field] = value
+        leaves += 1
+
+
+@kernel(inline=True)
+def _examine(
+    data: Binned, draw: Draw, growth: Growth, nodes: Nodes, bench: Bench, node: int, leaves: int
+) -> bool:
+    """Measure a node and find its best split. Return whether it has one."""
+    numbers, measures = nodes.numbers[node], nodes.measures[node]
+    count = numbers[ROWS]
+    rows = draw.rows[numbers[START] : numbers[START] + count]
+    weight, mean, squares = _gather(draw.target, draw.weight, rows, bench.target, bench.weight)
+    risk = squares * (1 + growth.binary)
+    if growth.entropy:
+        risk = weighted_entropy(mean * weight, weight)
+    prior = nodes.measures[numbers[PARENT], VALUE] if node else mean
+    measures[VALUE] = mean + (prior - mean) * growth.smoothing / (count + growth.smoothing)
+    measures[WEIGHT], measures[RISK] = weight, risk
+    at_a_limit = numbers[DEPTH] >= growth.most_depth or leaves == growth.most_leaves
+    if at_a_limit or count < growth.least_rows_to_split or not weight * squares > 0:
+        return False
+
+    # Each node has its own scales, so a small one is as precise as the root.
+    weight_scale = _power_of_two_below(_FULL_SCALE / weight)
+    scale = weight_scale if growth.binary else _FULL_SCALE / math.sqrt(weight * squares)
+    center, packed = 0.0 if growth.binary else mean, bench.packed[:count]
+    total = _quantise(bench.target, bench.weight, center, scale, weight_scale, packed)
+    units = scale * (scale / weight_scale)  # Of gain, in one unit of squared error.
+    noise = units * (weight / math.log(4) if growth.entropy else squares) / count
+    limits = Limits(0.0, 1.0, growth.least_rows, noise, growth.entropy, 0.0, -np.inf, np.inf)
+    right = nodes.rights[numbers[OWN_LEAF]]
+    gain, numbers[SPLIT_COLUMN] = _search(
+        data, draw, growth.columns_tried, bench, node, rows, total, limits, right
+    )
+    measures[GAIN] = gain / units * (1 + (growth.binary and not growth.entropy))
+    return gain >= 0 and measures[GAIN] >= growth.least_gain * nodes.measures[0, WEIGHT]
+
+
+@kernel(inline=True)
+def _search(
+    data: Binned,
+    draw: Draw,
+    wanted: int,
+    bench: Bench,
+    node: int,
+    rows: RowList,
+    total: int,
+    limits: Limits,
+    right: Bytes,
+) -> tuple[float, int]:
+    """The best gain and column among `wanted` random columns, or more if none can be split."""
+    columns, sparse = draw.columns, len(rows) * _SPARSE < len(data.by_row)
+    counted = limits.least_rows > 1
+    best_gain, best_column, best_cut, best_cells, free = -1.0, int64(0), int64(0), int64(0), 0
+    for tried in range(len(columns)):
+        if tried >= wanted and best_gain >= 0:
+            break
+        chance = uniform_pair(node * len(columns) + tried, draw.salt)[0]
+        drawn = tried + int64(chance * (len(columns) - tried))
+        column, columns[drawn] = columns[drawn], columns[tried]
+        columns[tried] = column
+        bins = data.by_row[:, column] if sparse else data.by_column[column]
+        room = bench.tallies[free]
+        cells = tally_column(
+            bins, data.bin_counts[column], bench.packed, rows, counted, bench.slate, room
+        )
+        tally = Tally(room[0, :cells], room[1, : cells * counted], room[2, :cells])
+        gain, cut = best_split(tally, total, data.categorical[column], limits, bench.room)
+        if gain >= 0 and gain > best_gain * _CLEARLY_MORE:
+            best_gain, best_column, best_cut, best_cells, free = gain, column, cut, cells, 1 - free
+    if best_gain >= 0:
+        room = bench.tallies[1 - free]
+        tally = Tally(room[0, :best_cells], room[1, :best_cells], room[2, :best_cells])
+        mark_right(tally, total, data.categorical[best_column], limits, bench.room, best_cut, right)
+    return best_gain, best_column
+
+
+@kernel(reorder=True)
+def _gather(
+    target: Floats, weight: Floats, rows: RowList, targets: Floats, weights: Floats
+) -> tuple[float, float, float]:
+    """Copy the rows' targets and weights. Return their weight, mean, and squares about the mean."""
+    total = rise = squares = 0.0
+    first = target[rows[0]]  # Measured from here, the mean of equal targets is exact.
+    for place in range(len(rows)):
+        targets[place], weights[place] = target[rows[place]], weight[rows[place]]
+    for place in range(len(rows)):
+        total += weights[place]
+        rise += weights[place] * (targets[place] - first)
+    mean = first + rise / total
+    for place in range(len(rows)):
+        squares += weights[place] * (targets[place] - mean) ** 2
+    return total, mean, squares
+
+
+@kernel()
+def _quantise(
+    targets: Floats, weights: Floats, center: float, scale: float, weight_scale: float, packed: Ints
+) -> int:
+    """Overwrite `packed`, and return its sum. No row's weight is rounded to nothing."""
+    total = 0
+    for place in range(len(packed)):
+        gradient = weights[place] * (targets[place] - center) * scale
+        packed[place] = pack(gradient, max(weights[place] * weight_scale, 1.0))
+        total += packed[place]
+    return total
+
+
+@kernel(inline=True)
+def _power_of_two_below(value: float) -> float:
+    """As a scale, it leaves whole-number weights exact."""
+    return float_from_bits(bits_of_float(value) >> 52 << 52)

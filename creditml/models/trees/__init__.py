@@ -1,0 +1,1 @@
+"""Trees on byte bins: alone, averaged and boosted."""

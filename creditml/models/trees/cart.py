@@ -1,0 +1,169 @@
+"""Trees whose leaves hold the mean of their rows: their parameters, and growing one."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+
+from creditml.errors import CreditmlError
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.binning import BINS, Binned
+from creditml.kernels.cart import Bench, Draw, Growth, Nodes, grow_cart
+from creditml.kernels.histogram import Slate
+from creditml.models.base import Classifier, Regressor
+from creditml.models.inputs import Bounds, Choices
+from creditml.models.trees.base import TreeModel, unit_of
+from creditml.models.trees.bins import room_to_split
+from creditml.models.trees.grown import Grown, prune
+
+_COLUMN_RULES = {"sqrt": math.sqrt, "log2": math.log2}
+_FAINTEST = 1e-100  # Beside the heaviest row. The square of a lighter weight could underflow.
+
+
+class Grower:
+    """Grows trees one after another on the same bins, in the same room."""
+
+    def __init__(self, data: Binned, target: Floats, growth: Growth, ccp_alpha: float) -> None:
+        self._unit = unit_of(target)
+        self._data, self._target = data, target / self._unit
+        self._growth = growth._replace(least_gain=growth.least_gain / self._unit / self._unit)
+        self._ccp_alpha = ccp_alpha / self._unit / self._unit
+        rows, leaves = len(target), growth.most_leaves
+        self._nodes = Nodes(
+            numbers=np.empty((2 * leaves, 6), np.int64),
+            measures=np.empty((2 * leaves, 4)),
+            moves=np.empty((leaves + BINS, 5), np.int64),
+            rights=np.empty((leaves, BINS), np.uint8),
+            waiting=np.empty(leaves + 1, np.int64),
+        )
+        self._bench = Bench(
+            target=np.empty(rows),
+            weight=np.empty(rows),
+            packed=np.empty(rows, np.int64),
+            spare=np.empty(rows, np.uint32),
+            tallies=np.empty((2, 3, BINS + 1), np.int64),
+            slate=Slate(*np.zeros((3, BINS), np.int64)),
+            room=room_to_split(),
+        )
+
+    def grow(self, weight: Floats, columns: Ints, random: np.random.Generator) -> Grown:
+        """A tree on the rows that have weight, which splits on the given columns."""
+        unit, salt = unit_of(weight), int(random.integers(2**63))
+        weight = weight / unit
+        while True:
+            rows = np.flatnonzero(weight > _FAINTEST).astype(np.uint32)
+            draw = Draw(self._target, weight, rows, columns.copy(), salt)
+            leaves, moves = grow_cart(self._data, draw, self._growth, self._nodes, self._bench)
+            if leaves:
+                break
+            # A split of categories takes several moves.
+            self._nodes = self._nodes._replace(moves=np.empty((4 * moves + BINS, 5), np.int64))
+        numbers = self._nodes.numbers[: 2 * leaves - 1].copy()
+        measures = self._nodes.measures[: 2 * leaves - 1].copy()
+        grown = Grown(self._nodes.moves[:moves].copy(), numbers, measures, self._unit, unit)
+        return prune(grown, self._ccp_alpha) if self._ccp_alpha else grown
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Cart(TreeModel):
+    """Each split takes the largest fall in weighted impurity.
+
+    `max_features` is the columns tried at a split: a count, a share, "sqrt", "log2" or None for
+    all. More are tried if none can be split. With `max_leaf_nodes`, the best splits come first.
+    `ccp_alpha` prunes to the subtree with the least `mean impurity + ccp_alpha * leaves`.
+    `smoothing` mixes that many rows' worth of its parent's value into each node's mean, so that no
+    probability is 0 or 1.
+    """
+
+    criterion: str = "gini"
+    max_leaf_nodes: int | None = None
+    min_samples_split: int = 2
+    min_impurity_decrease: float = 0.0
+    max_features: int | float | str | None = None
+    ccp_alpha: float = 0.0
+    smoothing: float = 0.0
+
+    bounds: ClassVar[Mapping[str, Bounds | Choices]] = {
+        **TreeModel.bounds,
+        "max_leaf_nodes": Bounds(2, whole=True, optional=True),
+        "min_samples_split": Bounds(2, whole=True),
+        "min_impurity_decrease": Bounds(0),
+        "ccp_alpha": Bounds(0),
+        "smoothing": Bounds(0),
+    }
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        binary = isinstance(self, Classifier)
+        criteria = ("gini", "entropy", "log_loss") if binary else ("squared_error",)
+        Choices(criteria).check("criterion", self.criterion)
+        if isinstance(self.max_features, str):
+            Choices(tuple(_COLUMN_RULES)).check("max_features", self.max_features)
+        else:
+            check_portion("max_features", self.max_features)
+
+    def _column_count(self) -> int:
+        columns = self.n_features_in_
+        if isinstance(self.max_features, str):
+            return max(1, int(_COLUMN_RULES[self.max_features](columns)))
+        return portion("max_features", self.max_features, columns)
+
+    def _grower(self, data: Binned, target: Floats) -> Grower:
+        rows = len(target)
+        depth, least = int(min(self.max_depth or rows, rows)), int(min(self.min_samples_leaf, rows))
+        leaves = min(self.max_leaf_nodes or rows, rows // least, 2 ** min(depth, 62))
+        growth = Growth(
+            binary=isinstance(self, Classifier),
+            entropy=self.criterion in ("entropy", "log_loss"),
+            most_depth=depth,
+            most_leaves=int(leaves),
+            best_first=self.max_leaf_nodes is not None,
+            least_rows=least,
+            least_rows_to_split=int(min(max(self.min_samples_split, 2 * least), rows + 1)),
+            least_gain=float(self.min_impurity_decrease),
+            columns_tried=self._column_count(),
+            smoothing=float(self.smoothing),
+        )
+        return Grower(data, target, growth, self.ccp_alpha)
+
+
+class MeanClassifier(TreeModel, Classifier):
+    """The probability is the mean over the trees of the leaf's share of the second class."""
+
+    stored = (*TreeModel.stored, "classes_")
+
+    def forecast(self, X: Any) -> Floats:
+        return self._summed(X) / len(self.leaf_values_)
+
+    def predict_proba(self, X: Any) -> Floats:
+        second = self.forecast(X)
+        return np.column_stack([1 - second, second])
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds of the second class, held within about 35 of 0."""
+        second = np.clip(self.forecast(X), 1e-15, 1 - 1e-15)
+        return np.log(second / (1 - second))
+
+
+class MeanRegressor(TreeModel, Regressor):
+    """The forecast is the mean over the trees of the leaf's mean."""
+
+    def forecast(self, X: Any) -> Floats:
+        return self._summed(X) / len(self.leaf_values_)
+
+
+def check_portion(name: str, value: Any) -> None:
+    """A count, a share, or None for all."""
+    whole = isinstance(value, Integral)
+    (Bounds(1, whole=True) if whole else Bounds(0, 1, above=True, optional=True)).check(name, value)
+
+
+def portion(name: str, value: float | None, everything: int) -> int:
+    if not isinstance(value, Integral):
+        return max(1, int((value or 1) * everything))
+    if int(value) > everything:
+        raise CreditmlError(f"{name} is {value}, but X has only {everything}. Lower it.")
+    return int(value)
