@@ -53,7 +53,7 @@ class AdaBoost(Cart):
     stored: ClassVar[tuple[str, ...]] = (*TreeModel.stored, "estimator_weights_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows = self._training_rows(X, y, sample_weight)
+        rows = self.training_rows(X, y, sample_weight)
         data, random = self._bin([rows]), np.random.default_rng(self.random_state)
         grower, columns = self._grower(data, rows.target), np.arange(self.n_features_in_)
         weight = rows.weight / rows.weight.sum()

@@ -50,10 +50,6 @@ class TreeModel(Estimator):
         names = [label.name for label in labels]
         return {"importances": {"feature": names, "gain_share": self.feature_importances_}}
 
-    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
-        features = self._training_matrix(X)
-        return Rows(features, *self._outcomes(y, sample_weight, len(features)))
-
     def _bin(self, parts: list[Rows]) -> Binned:
         """Learn the edges from the first part, and bin all."""
         levels = count_levels(parts[0].features, self.categorical_features, blanks=True)

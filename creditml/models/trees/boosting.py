@@ -81,7 +81,7 @@ class GradientBoosting(TreeModel):
 
         With `validation`, every tree that was grown stays, and the caller may `keep_rounds`.
         """
-        parts = [self._training_rows(X, y, sample_weight)]
+        parts = [self.training_rows(X, y, sample_weight)]
         random = np.random.default_rng(self.random_state)
         if validation is not None:
             parts.append(self._more_rows(*validation))

@@ -50,7 +50,7 @@ class Averaged(Cart):
         check_portion("max_samples", self.max_samples)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows = self._training_rows(X, y, sample_weight)
+        rows = self.training_rows(X, y, sample_weight)
         data = self._bin([rows])
         seeds = np.random.default_rng(self.random_state).integers(2**63, size=self.n_estimators)
         batches = parallel_map(

@@ -76,7 +76,7 @@ class DecisionTree(Cart):
         return super().explain(labels) | {"tree": self._table(labels)}
 
     def _grow(self, X: Any, y: Any, sample_weight: Any) -> Grown:
-        rows = self._training_rows(X, y, sample_weight)
+        rows = self.training_rows(X, y, sample_weight)
         grower = self._grower(self._bin([rows]), rows.target)
         random = np.random.default_rng(self.random_state)
         return grower.grow(rows.weight, np.arange(self.n_features_in_), random)
