@@ -52,9 +52,10 @@ def _least_squares(name, X, y, large):
         gram = {"precompute": True} if "tol" in settings else {}
         sides = {
             OURS: _coefficients(ours, X, y),
-            "intelex": _coefficients(getattr(intel, twin)(**settings), X, y),
             "scikit-learn": _coefficients(getattr(linear_model, twin)(**settings, **gram), X, y),
         }
+        if not gram:
+            sides["intelex"] = _coefficients(getattr(intel, twin)(**settings), X, y)
         yield Contest(f"{work}, {name}", 2, sides, distance_from(sides["scikit-learn"]()))
 
     def ours():

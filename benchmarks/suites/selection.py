@@ -23,16 +23,15 @@ def contests(scale):
 
 def _bootstrap(X, y, draws):
     study = Study.of(models.LinearRegression(), X, y)
-    constant = np.column_stack([np.ones(len(y)), X])
 
     def loop():
         errors = [
-            constant[test] @ np.linalg.lstsq(constant[train], y[train])[0] - y[test]
+            linear_model.LinearRegression().fit(X[train], y[train]).predict(X[test]) - y[test]
             for train, test in study.bootstrap(draws)
         ]
         return np.mean(np.concatenate(errors) ** 2)
 
-    sides = {OURS: lambda: study.validate(study.bootstrap(draws)).loss, "a NumPy loop": loop}
+    sides = {OURS: lambda: study.validate(study.bootstrap(draws)).loss, "scikit-learn": loop}
     return Contest(
         f"OLS bootstrap, {draws:,} draws, {len(y):,} rows", 2, sides, LOSS, study.validate
     )

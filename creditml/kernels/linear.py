@@ -83,9 +83,11 @@ def add_derivatives(
         _differentiate(loss, target[start:], weight[start:], rows, block)
         block_mass = dot(block.dense[0], weight[start:], rows)
         total, mass = total + dot(block.value, weight[start:], rows), mass + block_mass
-        _add_gradient(block, rows, width, gradient, features, start + stride)
-        if sweep.hessian_every and start // stride % sweep.hessian_every == 0:
-            _add_gram(block, rows, width, hessian)
+        curved = sweep.hessian_every > 0 and start // stride % sweep.hessian_every == 0
+        # The next block is fetched during the longest stretch that leaves memory idle.
+        _add_gradient(block, rows, width, gradient, features, -1 if curved else start + stride)
+        if curved:
+            _add_gram(block, rows, width, hessian, features, start + stride)
             _add_level_products(block, rows, width, hessian)
             hessian_mass += block_mass
     return total, mass, hessian_mass
@@ -116,7 +118,7 @@ def _score(block: Block, rows: int, width: int, coefficients: Floats) -> None:
         block.score[row] = 0.0
     for place in range(width):
         coefficient = coefficients[place]
-        for row in range(rows):
+        for row in range(rows if coefficient else 0):
             block.score[row] += coefficient * block.dense[place, row]
     for place in range(len(block.levels)):
         for row in range(rows):
@@ -136,10 +138,8 @@ def _differentiate(loss: Loss, target: Floats, weight: Floats, rows: int, block:
 def _add_gradient(
     block: Block, rows: int, width: int, gradient: Floats, features: Floats, coming: int
 ) -> None:
-    """Memory is idle meanwhile, so each column fetches a share of the block at row `coming`."""
-    lines = features.shape[1] * BLOCK // _LINE
     for place in range(width):
-        _fetch(features, coming, lines * place // width, lines * (place + 1) // width)
+        _fetch(features, coming, place, width)
         gradient[place] += dot(block.dense[place], block.slope, rows)
     for place in range(len(block.levels)):
         for row in range(rows):
@@ -147,9 +147,10 @@ def _add_gradient(
 
 
 @kernel(inline=True)
-def _fetch(features: Floats, start: int, first_line: int, last_line: int) -> None:
-    """Prefetch some cache lines of the block at row `start`. Asking past the end does no harm."""
-    for line in range(first_line, last_line):
+def _fetch(features: Floats, start: int, share: int, shares: int) -> None:
+    """Prefetch a share of the block at row `start` (-1 for none). Past the end does no harm."""
+    lines = features.shape[1] * BLOCK // _LINE // shares + 1 if start >= 0 else 0
+    for line in range(lines * share, lines * (share + 1)):
         if features.strides[0] > features.strides[1]:
             prefetch(features, start * features.shape[1] + line * _LINE)
         else:
@@ -158,7 +159,9 @@ def _fetch(features: Floats, start: int, first_line: int, last_line: int) -> Non
 
 
 @kernel(reorder=True)
-def _add_gram(block: Block, rows: int, width: int, gram: Floats) -> None:
+def _add_gram(
+    block: Block, rows: int, width: int, gram: Floats, features: Floats, coming: int
+) -> None:
     """Scale `block.dense` by the root curvature, and add the lower triangle of dense x dense'.
 
     The twelve sums of a 4 x 3 tile and their operands just fit in sixteen vector registers.
@@ -167,8 +170,11 @@ def _add_gram(block: Block, rows: int, width: int, gram: Floats) -> None:
     for place in range(width):
         for row in range(rows):
             dense[place, row] *= block.root_curvature[row]
+    tile, tiles = 0, width * (width + 6) // 24 + 1  # About.
     for i in range(0, width, 4):
         for j in range(0, min(i + 4, width), 3):
+            _fetch(features, coming if tile < tiles else -1, tile, tiles)
+            tile += 1
             first = second = third = fourth = (0.0, 0.0, 0.0)
             for row in range(rows):
                 across = (dense[j, row], dense[j + 1, row], dense[j + 2, row])

@@ -51,6 +51,8 @@ def spans(length: int, size: int) -> list[tuple[int, int]]:
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The results in order, computed on this thread and on any cores that are or become spare."""
     waiting = list(enumerate(items))[::-1]
+    if len(waiting) == 1:
+        return [function(waiting[0][1])]
     results: list[Any] = [None] * len(waiting)
     failures: dict[int, BaseException] = {}
     helpers: list[threading.Thread] = []

@@ -90,7 +90,7 @@ class Estimator:
         def learn(settings: Sequence[dict[str, Any]], rows: Ints) -> list[Forecaster]:
             estimators = [self.with_params(**quiet | setting) for setting in settings]
             self.fit_together(estimators, features[rows], target[rows], weight[rows])
-            return [partial(_forecast_rows, estimator, features) for estimator in estimators]
+            return [partial(forecast_rows, estimator, features) for estimator in estimators]
 
         return learn
 
@@ -286,7 +286,7 @@ def probabilities(log_odds: Floats) -> Floats:
     return out
 
 
-def _forecast_rows(estimator: Estimator, features: Floats, rows: Ints) -> Floats:
+def forecast_rows(estimator: Estimator, features: Floats, rows: Ints) -> Floats:
     return estimator.forecast(features[rows])
 
 

@@ -2,22 +2,24 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from itertools import compress, groupby
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from creditml.errors import CreditmlError, FitWarning, listing
-from creditml.kernels.arrays import Flags, Floats
-from creditml.models.base import Estimator, Label
+from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.models.base import Estimator, Forecaster, Label, Learner, forecast_rows
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
 from creditml.models.linear import solvers
 from creditml.models.linear.covariance import Covariance, standard_errors
 from creditml.models.linear.descent import Settings, descend_by_rows
 from creditml.models.linear.design import Design, column_order, linear_scores, owners, plain_layout
-from creditml.models.linear.problem import Problem
+from creditml.models.linear.problem import Effort, Problem
 from creditml.models.linear.stepwise import Move, select_columns
 from creditml.models.linear.stream import survey
 from creditml.models.summary import Summary, coefficient_tests, information_criteria
@@ -125,6 +127,30 @@ class LinearModel(Estimator):
                 vars(estimator).update(vars(first) | estimator.get_params())
                 estimator.fit_problem(problem, warm=True)
 
+    def learner(self, features: Floats, target: Floats, weight: Floats) -> Learner:
+        """Fits that change only their rows and penalties skip the checks, and the statistics."""
+        in_full = super().learner(features, target, weight)
+        if self.solver != "auto" or self.stepwise:
+            return in_full
+        template = self.with_params(standard_errors=False)
+        whole = template.problem(features, target, weight)
+
+        def learn(settings: Sequence[dict[str, Any]], rows: Ints) -> list[Forecaster]:
+            if any(setting.keys() - {"l1", "l2"} for setting in settings):
+                return in_full(settings, rows)
+            problem, forecasters = whole.part(rows), list[Forecaster]()
+            for setting in settings:
+                model = copy(template).set_params(**setting)
+                for name, value in setting.items():
+                    self.bounds[name].check(name, value)
+                held, penalty = model.held(whole.design), whole.design.penalty(model.l1, model.l2)
+                effort = Effort(self.tol, self.max_iter, warm=bool(model.l1 or model.l2))
+                model._adopt(whole.design, problem.solve(penalty, held, effort), held, held)
+                forecasters.append(partial(forecast_rows, model, features))
+            return forecasters
+
+        return learn
+
     def fit_batches(self, batches: Callable[[], Iterable[tuple[Any, ...]]]) -> Self:
         """Fit by mini-batch descent on more rows than memory holds.
 
@@ -195,6 +221,18 @@ class LinearModel(Estimator):
         }
         return self
 
+    @property
+    def terms_(self) -> list[str]:
+        return self._name_terms(self._labels())
+
+    @property
+    def aliased_(self) -> list[str]:
+        return self._terms_that_are(Term.ALIASED, self._labels())
+
+    @property
+    def separated_(self) -> list[str]:
+        return self._terms_that_are(Term.SEPARATED, self._labels())
+
     def summary(self) -> Summary:
         """The statistics of the fit, and each coefficient with its test and 95% limits."""
         self._require_fit()
@@ -263,21 +301,21 @@ class LinearModel(Estimator):
         return Covariance("classical" if equal else "robust")
 
     def _adopt(self, design: Design, solution: Solution, references: Flags, held: Flags) -> None:
-        order, labels = column_order(self.levels_), self._labels()
+        order, fates = column_order(self.levels_), np.zeros(design.size, np.int64)
         self._set_estimate(design.as_given(solution.estimate)[order])
         self.standard_errors_ = self.freedom_ = None
-        self.fates_ = np.select(
-            [references, held, solution.held, solution.runaway],
-            [Term.REFERENCE, Term.DROPPED, Term.ALIASED, Term.SEPARATED],
-        )[order]
+        fates[solution.runaway], fates[solution.held] = Term.SEPARATED, Term.ALIASED
+        fates[held], fates[references] = Term.DROPPED, Term.REFERENCE
+        self.fates_, self.converged_, self.n_iter_ = (
+            fates[order],
+            solution.converged,
+            len(solution.trace),
+        )
         with np.errstate(over="ignore"):
             self.trace_ = solution.trace * design.target_unit * design.target_unit
-        self.converged_, self.n_iter_ = solution.converged, len(solution.trace)
-        self.terms_ = self._name_terms(labels)
-        self.aliased_ = self._terms_that_are(Term.ALIASED, labels)
-        self.separated_ = self._terms_that_are(Term.SEPARATED, labels)
-        for concern in self.concerns(labels):
-            warnings.warn(concern, FitWarning, stacklevel=4)
+        if solution.runaway.any() or not solution.converged:
+            for concern in self.concerns(self._labels()):
+                warnings.warn(concern, FitWarning, stacklevel=4)
 
     def _coefficients(self, labels: list[Label]) -> dict[str, Any]:
         estimate = np.append(self.intercept_, self.coef_)
@@ -300,8 +338,7 @@ class LinearModel(Estimator):
         return terms
 
     def _terms_that_are(self, fate: Term, labels: list[Label]) -> list[str]:
-        chosen = self.fates_ == fate
-        return list(compress(self._name_terms(labels), chosen)) if chosen.any() else []
+        return list(compress(self._name_terms(labels), self.fates_ == fate))
 
     def _is_sound(self) -> bool:
         levels = self.levels_

@@ -31,8 +31,8 @@ _LARGEST_CURVATURE = 1e24
 
 def plain_layout(levels: Ints) -> Layout:
     """The layout of columns as they are. `levels` is 0 for a numeric column."""
-    numeric, categorical = np.flatnonzero(levels == 0), np.flatnonzero(levels)
-    first_level = np.cumsum([len(numeric) + 1, *levels[categorical]])
+    (numeric,), (categorical,) = (levels == 0).nonzero(), levels.nonzero()
+    first_level = np.array([len(numeric) + 1, *levels[categorical]]).cumsum()
     return Layout(numeric, np.zeros(len(numeric)), np.ones(len(numeric)), categorical, first_level)
 
 
@@ -44,7 +44,9 @@ def owners(levels: Ints) -> Ints:
 
 def column_order(levels: Ints) -> Ints:
     """The parameters in the order users see: the intercept, then by column, a level at a time."""
-    return np.argsort(owners(levels), kind="stable")
+    if not np.count_nonzero(levels):
+        return np.arange(len(levels) + 1)
+    return owners(levels).argsort(kind="stable")
 
 
 def linear_scores(features: Floats, layout: Layout, parameters: Floats) -> Floats:
@@ -76,7 +78,7 @@ def unusable_values(features: Floats) -> CreditmlError:
 
 def _power_of_two(sizes: Floats | float) -> Floats:
     """The nearest. Scaling by it loses no digit."""
-    return np.exp2(np.minimum(np.round(np.log2(sizes)), 1022))
+    return np.exp2(np.minimum(np.round(np.log2(sizes)), 1021))
 
 
 @dataclass(frozen=True)
@@ -130,19 +132,18 @@ class Design:
         return replace(self, layout=layout)
 
     def with_unit_target(self) -> "Design":
-        """The target centred, and scaled to lie about 1 from its centre."""
-        low, high = self.target.min(), self.target.max()
-        size = max(abs(low), abs(high)) or 1.0  # Dividing by it keeps sums from overflowing.
-        center, sample = 0.0, self.target[:: 1 + len(self.target) // 4096] / size
-        if self.intercept:
-            center = low if low == high else sample.mean() * size
-        unit = float(_power_of_two(np.abs(sample - center / size).mean() * size or size))
-        target = frozen(self.target / unit - center / unit)
-        return replace(self, target=target, target_center=center, target_unit=unit)
+        """The target centred, and scaled to lie within about 4 of its centre."""
+        low, high = float(self.target.min()), float(self.target.max())
+        sample = self.target[:: 1 + len(self.target) // 1024]
+        center = min(max(float((sample / len(sample)).sum()), low), high) * self.intercept
+        unit = float(_power_of_two(max(high / 4 - center / 4, center / 4 - low / 4) or 1.0))
+        scaled = replace(self, target_center=center, target_unit=unit)
+        return scaled.on_rows(self.features, self.target, self.weight)
 
     def on_rows(self, features: Floats, target: Floats, weight: Floats) -> "Design":
         """Other rows, scaled as these are."""
-        target = target / self.target_unit - self.target_center / self.target_unit
+        target = target * (1 / self.target_unit)
+        target -= self.target_center / self.target_unit
         return replace(self, features=features, target=frozen(target), weight=weight)
 
     @property
@@ -161,12 +162,13 @@ class Design:
         """Move the centres into the intercept, along the first axis."""
         shift = self.layout.center * self.layout.scale
         moved = parameters.copy()
-        moved[0] -= np.einsum("i,i...", shift, parameters[1 : 1 + len(shift)])
+        moved[0] -= (shift * parameters[1 : 1 + len(shift)].T).sum(axis=-1)
         return moved
 
     def penalty(self, l1: float, l2: float) -> Penalty:
         """Penalties on the coefficients as users see them, for the parameters as they are here."""
-        units = np.append(0, self.units[1:])
+        units = self.units
+        units[0] = 0
         with np.errstate(over="ignore"):
             return Penalty(
                 np.minimum(l1 * units / self.target_unit, 1e300),

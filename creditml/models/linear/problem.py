@@ -42,7 +42,7 @@ class Problem:
     @cached_property
     def rows(self) -> int:
         """The sample size, which weights never change."""
-        return int(np.count_nonzero(self.design.weight))
+        return int(np.count_nonzero(self.design.weight > 0))
 
     @cached_property
     def null(self) -> tuple[Floats, float]:
