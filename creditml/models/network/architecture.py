@@ -15,7 +15,7 @@ from creditml.models.network.ramps import Ramps
 
 NO_DROPOUT = Dropout(np.empty(0, np.float32), 1.0)
 _BLOCK = 48  # Rows that are scored at once.
-_LEAST_SPAN, _MOST_SPAN = 2500, 16_384  # Rows that a thread takes.
+_LEAST_SPAN, _MOST_SPAN = 2500, 8192  # Rows that a thread takes.
 _QUIET_START = 0.1  # Small output weights start the network near the best constant.
 
 
@@ -133,8 +133,8 @@ class Architecture:
                 raise unusable_values(features)
 
         # No row's score depends on another's, so the cut may follow the thread count.
-        share = -(-len(features) // thread_count())
-        parallel_map(fill, spans(len(features), min(max(share, _LEAST_SPAN), _MOST_SPAN)))
+        pieces = _padded(-(-len(features) // _MOST_SPAN), thread_count())
+        parallel_map(fill, spans(len(features), max(-(-len(features) // pieces), _LEAST_SPAN)))
         return scores / len(points)
 
 
