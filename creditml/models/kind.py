@@ -31,5 +31,7 @@ class Kind:
     calibration: Literal["none", "platt"] = "none"
     # Its model file holds training rows.
     keeps_rows: bool = False
+    # It reads other models' forecasts, and not the features.
+    blends: bool = False
     # It reads the one column that the scenario names, and not the features.
     reads_one_column: bool = False
