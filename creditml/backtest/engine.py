@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from creditml.backtest.blending import blend
 from creditml.backtest.fitting import each
 from creditml.backtest.periods import Period
 from creditml.backtest.pipeline import naming_model
@@ -16,6 +17,7 @@ from creditml.backtest.task import Task
 from creditml.backtest.training import Fit, train
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.threads import parallel_map
 from creditml.scenario.model_entry import SELECTED
 from creditml.scenario.sections import Inner
 
@@ -90,31 +92,41 @@ def run_backtest(
     """`progress` hears the share of the work that is done."""
     final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
     periods = [*(period for period in planned if not period.skipped), final]
-    jobs = [(period, recipe) for period in periods for recipe in recipes]
+    jobs = [(period, recipe) for period in periods for recipe in recipes if not recipe.kind.blends]
     # The longest first, so that threads end together.
     jobs.sort(key=lambda job: -len(job[0].train))
     work = [len(period.train) * len(recipe.schema.features) for period, recipe in jobs]
     done: list[int] = []
+    by_job: dict[tuple[str, str], tuple[Fit, Floats]] = {}
 
-    def run(place: int) -> tuple[Fit, Floats]:
+    def run(place: int) -> None:
         period, recipe = jobs[place]
         with naming_model(recipe.entry.name):
-            fit = train(
-                recipe, _as_drawn(sample, period), period.train, inner, statistics=period is final
-            )
-        predictions = fit.pipeline.predict(sample.columns, period.test)
+            fit = train(recipe, _as_drawn(sample, period), period.train, inner, period is final)
+        by_job[period.name, recipe.entry.name] = (
+            fit,
+            fit.pipeline.predict(sample.columns, period.test),
+        )
         done.append(work[place])
         progress(sum(done) / sum(work))
-        return fit, predictions
+
+    def run_blends(period: Period) -> None:
+        for recipe in (recipe for recipe in recipes if recipe.kind.blends):
+            fits, tested = zip(
+                *(by_job[period.name, name] for name in recipe.entry.members or ()), strict=True
+            )
+            with naming_model(recipe.entry.name):
+                fit = blend(recipe, _as_drawn(sample, period), list(fits))
+            by_job[period.name, recipe.entry.name] = (
+                fit,
+                fit.pipeline.predict_matrix(np.array(tested).T),
+            )
 
     progress(0.0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # The run reports each fit's concerns itself.
-        outcomes = each(run, range(len(jobs)), sample)
-    by_job = {
-        (period.name, recipe.entry.name): outcome
-        for (period, recipe), outcome in zip(jobs, outcomes, strict=True)
-    }
+        each(run, range(len(jobs)), sample)
+    parallel_map(run_blends, periods)
     names = [recipe.entry.name for recipe in recipes]
     lines = {name: [by_job[period.name, name] for period in periods] for name in names}
     if len(names) > 1:

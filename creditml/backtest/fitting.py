@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
-
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.features.encoder import Encoder, fit_encoder
@@ -71,7 +69,7 @@ class Encoded:
 
     @cached_property
     def _rebalanced(self) -> Rows:
-        coded = np.flatnonzero([bool(levels) for _, levels in self.encoder.outputs()]).tolist()
+        coded = self.encoder.layout()["categorical_features"] or []
         return rebalance(self.rows, self.recipe.entry.imbalance, coded, self.recipe.seed)
 
 

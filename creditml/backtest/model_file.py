@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from creditml.backtest.pipeline import Cutoff, Pipeline
+from creditml.backtest.pipeline import Cutoff, Members, Pipeline
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
 from creditml.features.categories import CategoryMap
@@ -85,8 +85,7 @@ def read_model(path: Path) -> tuple[Pipeline, str]:
 
 
 def _describe(pipeline: Pipeline) -> dict[str, Any]:
-    estimator, encoder = pipeline.estimator, pipeline.encoder
-    type_of = {mapping: name for name, mapping in _MAPPINGS.items()}
+    estimator = pipeline.estimator
     return {
         "format_version": FORMAT_VERSION,
         "creditml": __version__,
@@ -96,15 +95,24 @@ def _describe(pipeline: Pipeline) -> dict[str, Any]:
         "record": pipeline.record,
         "cutoff": pipeline.cutoff and asdict(pipeline.cutoff),
         "schema": asdict(pipeline.schema),
-        "steps": [{"type": type_of[type(step.mapping)], **asdict(step)} for step in encoder.steps],
-        "terms": encoder.terms,
-        "components": encoder.components and asdict(encoder.components),
+        **_describe_encoder(pipeline.encoder),
         "estimator": {
             "class": type(estimator).__name__,
             "parameters": estimator.get_params(),
             "state": estimator.state(),
         },
         "calibration": asdict(pipeline.calibration),
+    }
+
+
+def _describe_encoder(encoder: Encoder | Members) -> dict[str, Any]:
+    if isinstance(encoder, Members):
+        return {"members": [_describe(member) for member in encoder.pipelines]}
+    type_of = {mapping: name for name, mapping in _MAPPINGS.items()}
+    return {
+        "steps": [{"type": type_of[type(step.mapping)], **asdict(step)} for step in encoder.steps],
+        "terms": encoder.terms,
+        "components": encoder.components and asdict(encoder.components),
     }
 
 
@@ -131,7 +139,12 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
     )
 
 
-def _rebuild_encoder(manifest: dict[str, Any], schema: Schema) -> Encoder:
+def _rebuild_encoder(manifest: dict[str, Any], schema: Schema) -> Encoder | Members:
+    if "members" in manifest:
+        members = [_rebuild(member) for member in manifest["members"]]
+        if not all(one.schema.features.items() <= schema.features.items() for one in members):
+            raise CreditmlError("its members do not match its features")
+        return Members(members)
     steps = []
     for step in manifest["steps"]:
         mapping, read_as = _MAPPINGS[step.pop("type")], schema.features.get(step["column"])

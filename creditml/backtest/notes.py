@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from creditml.backtest.engine import Results, Track
+from creditml.backtest.pipeline import Members
 from creditml.models.calibration import Calibration
+from creditml.models.kinds import KINDS
 
 
 def engine_notes(results: Results) -> list[str]:
@@ -54,5 +56,7 @@ def _on_model(results: Results, track: Track) -> Iterator[str]:
                 f" is a straight line, and {clipped:,} of its {len(results.tested):,} test "
                 "probabilities fell outside 0 to 1. They were clipped."
             )
-    if track.final.recipe.kind.keeps_rows:
+    encoder = pipelines[0].encoder
+    parts = encoder.pipelines if isinstance(encoder, Members) else pipelines[:1]
+    if any(KINDS[part.kind].keeps_rows for part in parts):
         yield " keeps training rows in its model file. Guard the file as you do the data."

@@ -10,7 +10,7 @@ import numpy as np
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
 from creditml.evaluation.thresholds import break_even
-from creditml.features.encoder import Columns, Encoder
+from creditml.features.encoder import Columns, Encoder, Step
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import spans
 from creditml.models.base import Estimator, Label
@@ -48,7 +48,7 @@ class Pipeline:
     task: str
     kind: str
     schema: Schema
-    encoder: Encoder
+    encoder: "Encoder | Members"
     estimator: Estimator
     calibration: Calibration
     cutoff: Cutoff | None = None
@@ -57,7 +57,7 @@ class Pipeline:
     def predict(self, columns: Columns, rows: Ints) -> Floats:
         """The predictions for the ascending `rows`, each independent of the others."""
         predictions = np.empty(len(rows))
-        for start, stop in spans(len(rows), max(1, _CELLS_AT_ONCE // len(self.encoder.steps))):
+        for start, stop in spans(len(rows), max(1, _CELLS_AT_ONCE // self.encoder.width)):
             matrix = self.encoder.transform(columns, rows[start:stop])
             with naming_model(self.name):
                 predictions[start:stop] = self.predict_matrix(matrix)
@@ -68,6 +68,27 @@ class Pipeline:
 
     def labels(self) -> list[Label]:
         return [Label(*output) for output in self.encoder.outputs()]
+
+
+@dataclass(frozen=True)
+class Members:
+    """What a blend has in place of transforms: its columns are other pipelines' predictions."""
+
+    pipelines: list[Pipeline]
+
+    @property
+    def width(self) -> int:
+        return len(self.pipelines)
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for pipeline in self.pipelines for step in pipeline.encoder.steps]
+
+    def transform(self, columns: Columns, rows: Ints) -> Floats:
+        return np.array([pipeline.predict(columns, rows) for pipeline in self.pipelines]).T
+
+    def outputs(self) -> list[tuple[str, list[str]]]:
+        return [(pipeline.name, []) for pipeline in self.pipelines]
 
 
 @contextmanager

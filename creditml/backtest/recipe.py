@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 from creditml.backtest.task import Task
 from creditml.data.schema import Schema
+from creditml.data.values import label_of
 from creditml.errors import CreditmlError
 from creditml.features.encoder import Encoder, Style
 from creditml.models.base import Estimator
 from creditml.models.calibration import Method
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.kinds import KINDS
+from creditml.models.trees.monotone import directions_of
 from creditml.scenario.model_entry import ModelEntry
+from creditml.scenario.sections import Data
 from creditml.selection.grid import Grid
 
 
@@ -19,12 +22,11 @@ class Recipe:
     entry: ModelEntry
     task: Task
     schema: Schema  # Of the columns that this model reads.
+    data: Data
     seed: int
 
     @classmethod
-    def of(
-        cls, entry: ModelEntry, task: Task, features: list[str], schema: Schema, seed: int
-    ) -> "Recipe":
+    def of(cls, entry: ModelEntry, task: Task, data: Data, schema: Schema, seed: int) -> "Recipe":
         if task.outcome not in KINDS[entry.kind].estimators:
             raise CreditmlError(f"The kind {entry.kind!r} cannot be used for {task.name}.")
         if task.outcome != "binary" and entry.calibration not in (None, "none"):
@@ -41,7 +43,7 @@ class Recipe:
             raise CreditmlError(
                 f"{column!r} holds categories, so model {entry.name!r} needs calibration."
             )
-        return cls(entry, task, schema.only([column] if column else features), seed)
+        return cls(entry, task, schema.only([column] if column else data.features), data, seed)
 
     @property
     def kind(self) -> Kind:
@@ -53,10 +55,18 @@ class Recipe:
 
     @property
     def style(self) -> Style:
+        entry, accepted = self.entry, self.estimator_class.parameter_defaults()
         return Style(
-            transform=self.entry.transform or self.kind.transform,
+            transform=entry.transform or self.kind.transform,
             impute=not self.estimator_class.takes_blanks,
-            codes="categorical_features" in self.estimator_class.parameter_defaults(),
+            codes="categorical_features" in accepted,
+            bins="special_codes" in accepted,
+            special=self.data.special,
+            ordered={name: list(map(label_of, order)) for name, order in self.data.ordered.items()},
+            categories=entry.categories,
+            degree=entry.polynomial or 1,
+            interactions=entry.interactions or False,
+            components=entry.components,
         )
 
     @property
@@ -82,9 +92,8 @@ class Recipe:
 
     def estimator(self, parameters: Parameters, encoder: Encoder, statistics: bool) -> Estimator:
         """An unfitted estimator for the encoder's matrix."""
-        coded = [place for place, (_, levels) in enumerate(encoder.outputs()) if levels]
-        offered = {
-            "categorical_features": coded or None,
+        layout = encoder.layout()
+        offered = layout | {
             "random_state": self.seed,
             "standard_errors": statistics,
             "clip": self.task.outcome == "binary",
@@ -92,4 +101,12 @@ class Recipe:
         }
         accepted = self.estimator_class.parameter_defaults()
         engine = {name: value for name, value in offered.items() if name in accepted}
+        if by_name := parameters.get("monotonic_cst"):
+            if isinstance(by_name, dict):  # A feature search may have dropped some.
+                dropped = set(self.data.features) - self.schema.features.keys()
+                by_name = {name: way for name, way in by_name.items() if name not in dropped}
+            directions = directions_of(
+                by_name, layout["feature_names"], layout["categorical_features"]
+            )
+            parameters = parameters | {"monotonic_cst": directions}
         return self.estimator_class(**(engine | parameters))

@@ -63,6 +63,17 @@ def tune(recipe: Recipe, sample: Sample, rows: Ints, inner: Inner) -> Tuned:
     return Tuned(recipe, trials, chosen, judge.tested, predictions)
 
 
+def fifths(rows: Ints, target: Floats) -> list[Flags]:
+    """Parts of the inner predictions, each with its share of every outcome and a row's repeats."""
+    distinct = np.flatnonzero(np.bincount(rows))
+    part_of_row = np.empty(distinct[-1] + 1, np.int8)
+    part_of_row[distinct[np.argsort(target[distinct], kind="stable")]] = (
+        np.arange(len(distinct)) % 5
+    )
+    parts = part_of_row[rows]
+    return [parts == part for part in range(min(5, len(distinct)))]
+
+
 class _Judge:
     """Gives settings their inner predictions and their loss."""
 
@@ -96,7 +107,8 @@ class _Judge:
                 'backtest.inner = "leave_one_out" leaves too few rows to stop early on. '
                 f"Set {estimators[0].rounds_parameter}, or give a number of folds."
             )
-        if not self._by_row or recipe.entry.imbalance or recipe.style.transform == "woe":
+        evidence = "woe" in (recipe.style.transform, recipe.style.categories)
+        if not self._by_row or recipe.entry.imbalance or evidence or recipe.style.components:
             return None
         outcomes = []
         for setting, estimator in zip(settings, estimators, strict=True):
@@ -140,10 +152,8 @@ class _Judge:
         recipe, sample, rows = self._recipe, self._sample, self.tested
         if recipe.calibration != "none":
             raw, predictions = predictions, np.empty(len(rows))
-            for fifth in np.unique(fifths := np.unique(rows, return_inverse=True)[1] % 5):
-                rest = fifths != fifth
-                outcomes = sample.target[rows[rest]], sample.weight[rows[rest]]
-                predictions[~rest] = fit_calibration(recipe.calibration, raw[rest], *outcomes)(
-                    raw[~rest]
-                )
+            for fifth in fifths(rows, sample.target):
+                outcomes = sample.target[rows[~fifth]], sample.weight[rows[~fifth]]
+                calibration = fit_calibration(recipe.calibration, raw[~fifth], *outcomes)
+                predictions[fifth] = calibration(raw[fifth])
         return recipe.task.loss(predictions, sample, rows)

@@ -23,7 +23,7 @@ from creditml.data.containers import is_address
 from creditml.data.database import check_address
 from creditml.data.parts import Options
 from creditml.data.sources import Reading, Source, open_source
-from creditml.errors import CreditmlError, suggestion
+from creditml.errors import CreditmlError
 from creditml.jobs.result import RUN_FORMAT_VERSION, RunResult
 from creditml.jobs.run_folder import check_replaceable
 from creditml.kernels.jit import must_compile
@@ -55,7 +55,7 @@ def run(
     folder is written only if `out` is given; the result's `save` can write it later.
     """
     progress("Reading", None)
-    settings = _with_models(load_scenario(scenario))
+    settings = load_scenario(scenario).with_models(default_models())
     home = Path() if isinstance(scenario, Mapping) else Path(scenario).parent
     source = _open(settings, home, data)
     inputs = [*source.files, *([] if isinstance(scenario, Mapping) else [Path(scenario)])]
@@ -83,15 +83,6 @@ def _open(scenario: Scenario, home: Path, data: Any) -> Source:
     return open_source(data, **options)
 
 
-def _with_models(scenario: Scenario) -> Scenario:
-    models = scenario.models or default_models()
-    names = [model.name for model in models]
-    if scenario.champion not in (None, *names):
-        hint = suggestion(str(scenario.champion), names)
-        raise CreditmlError(f"champion is {scenario.champion!r}, which names no model. {hint}")
-    return scenario.model_copy(update={"models": models})
-
-
 def _read(scenario: Scenario, source: Source) -> tuple[Sample, Economics, Exclusions, Reading, str]:
     """The table lives only here, so its memory is free before the fits start."""
     reading = read_columns(scenario, source)
@@ -116,7 +107,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     scenario = scenario.model_copy(update={"backtest": backtest})
     periods = plan_periods(backtest, LOANS, sample, scenario.seed)
     recipes = [
-        Recipe.of(entry, LOANS, scenario.data.features, sample.schema, scenario.seed)
+        Recipe.of(entry, LOANS, scenario.data, sample.schema, scenario.seed)
         for entry in scenario.models
     ]
     stage = "Compiling kernels (once) and fitting" if must_compile() else "Fitting"

@@ -7,4 +7,5 @@ LOANS = Task("loans", "binary", class_names=("good loans", "bad loans"))
 
 
 def default_models() -> list[ModelEntry]:
-    return [ModelEntry(kind=kind, name=kind) for kind in ("logistic", "boosting")]
+    kinds = ("logistic", "scorecard", "forest", "boosting", "neural_net", "blend")
+    return [ModelEntry(kind=kind, name=kind) for kind in kinds]

@@ -1,7 +1,7 @@
 """A weighted mean of other models' forecasts, with weights that are not negative and sum to 1.
 
-On that simplex a blend's error is the same mix of its members' errors, so the best weights are those
-of a long-only, minimum-variance portfolio of the errors.
+On that simplex a blend's error is the same mix of its members' errors, so the best weights are
+those of a long-only, minimum-variance portfolio of the errors.
 """
 
 from dataclasses import dataclass
@@ -38,7 +38,9 @@ class _Blend(Estimator):
         weight = weight * (weight.sum() / np.sum(weight**2))  # They now sum to the effective size.
         self.weights_ = np.full(len(errors), 1 / len(errors))
         for _ in range(_ROUNDS):
-            scaled = errors * (np.sqrt(weight) / self._noise(self._mixed(forecasts), target, weight))
+            scaled = errors * (
+                np.sqrt(weight) / self._noise(self._mixed(forecasts), target, weight)
+            )
             products = np.einsum("ir,jr->ij", scaled, scaled)
             best = _least_variance(products + self.shrinkage * np.eye(len(errors)))
             change, self.weights_ = np.abs(best - self.weights_).max(), best
@@ -59,16 +61,24 @@ class _Blend(Estimator):
     def _noise(self, mixed: Floats, target: Floats, weight: Floats) -> Any:
         """The standard deviation of each row's outcome."""
         size = np.abs(target).max() or 1.0
-        return size * max(np.sqrt(np.average(((mixed - target) / size) ** 2, weights=weight)), 1e-15)
+        return size * max(
+            np.sqrt(np.average(((mixed - target) / size) ** 2, weights=weight)), 1e-15
+        )
 
     def _checked(self, forecasts: Floats) -> Floats:
         if not np.isfinite(forecasts).all():
-            raise CreditmlError("X holds NaN or infinity, but it must hold each member's forecasts.")
+            raise CreditmlError(
+                "X holds NaN or infinity, but it must hold each member's forecasts."
+            )
         return forecasts
 
     def _is_sound(self) -> bool:
         weights = self.weights_
-        return weights.shape == (self.n_features_in_,) and weights.min() >= 0 and abs(weights.sum() - 1) < 1e-9
+        return (
+            weights.shape == (self.n_features_in_,)
+            and weights.min() >= 0
+            and abs(weights.sum() - 1) < 1e-9
+        )
 
 
 class BlendRegressor(_Blend, Regressor):

@@ -6,18 +6,21 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from creditml.errors import suggestion
-from creditml.features.numeric import Transform
+from creditml.errors import CreditmlError, suggestion
+from creditml.features.style import CategoryForm, Transform
 from creditml.models.calibration import Method
 from creditml.models.imbalance import Remedy
 from creditml.models.kinds import KINDS
-from creditml.scenario.sections import Section, UnknownKeyError
+from creditml.scenario.sections import Names, Section, UnknownKeyError
 from creditml.selection.grid import linear_scale, power_scale
 from creditml.selection.search import Method as SearchMethod
 
 SELECTED = "selected"
 # Estimator parameters that the engine sets.
-_RESERVED = {"categorical_features", "standard_errors", "calibrate", "clip", "validation_fraction"}
+_RESERVED = {
+    "categorical_features", "ordered_features", "feature_names", "special_codes", "standard_errors",
+    "calibrate", "clip", "validation_fraction",
+}  # fmt: skip
 _MOST_CANDIDATES = 1000
 
 
@@ -44,7 +47,12 @@ class ModelEntry(Section):
     kind: str
     name: str
     column: str | None = None
+    members: Names | None = None
     transform: Transform | None = None
+    categories: CategoryForm | None = None
+    polynomial: Annotated[int, Field(ge=1, le=12)] | None = None
+    interactions: bool | list[list[str]] | None = None
+    components: Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)] | None = None
     calibration: Method | None = None
     imbalance: Remedy | None = None
     search: dict[str, Annotated[list[Any], BeforeValidator(_values)]] | None = None
@@ -57,6 +65,22 @@ class ModelEntry(Section):
     def parameters(self) -> dict[str, Any]:
         """The estimator's parameters."""
         return dict(self.model_extra or {})
+
+    def among(self, models: list["ModelEntry"]) -> "ModelEntry":
+        """For a blend, with its members checked: by default the others, less existing scores."""
+        if not KINDS[self.kind].blends:
+            return self
+        others = {one.name: one for one in models if not KINDS[one.kind].blends}
+        members = self.members or [name for name, one in others.items() if not one.column]
+        if len(members) < 2:
+            raise CreditmlError(f"The blend {self.name!r} needs two other models or more.")
+        for name in members:
+            if name not in others:
+                hint = suggestion(name, others)
+                raise CreditmlError(
+                    f"The blend {self.name!r} cannot have {name!r} in members. {hint}"
+                )
+        return self.model_copy(update={"members": members})
 
     @model_validator(mode="before")
     @classmethod
@@ -81,12 +105,20 @@ class ModelEntry(Section):
             raise ValueError('column belongs to kind = "column". Other kinds use data.features.')
         if self.imbalance and self.calibration == "none":
             raise ValueError("imbalance needs calibration, to bring PDs back to the true bad rate.")
-        if self.column and (self.imbalance or self.search_features):
-            raise ValueError("an existing score takes neither imbalance nor search_features.")
         if self.search_budget and not self.search_features and self.search_method in (None, "grid"):
             raise ValueError('search_budget needs search_method = "random" or "genetic".')
+        self._check_keys()
         self._check_parameters()
         return self
+
+    def _check_keys(self) -> None:
+        """A blend and an existing score read no features, so most keys mean nothing to them."""
+        kind, keys = KINDS[self.kind], set(type(self).model_fields) - {"kind", "name"}
+        allowed = keys - {"members"}
+        if kind.blends or kind.reads_one_column:
+            allowed = {"members"} if kind.blends else {"column", "transform", "calibration"}
+        if extra := sorted(key for key in keys - allowed if getattr(self, key) is not None):
+            raise ValueError(f"the kind {self.kind!r} takes no {extra[0]}. Remove the key.")
 
     def _check_parameters(self) -> None:
         estimator = next(iter(KINDS[self.kind].estimators.values()))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from creditml.errors import listing, suggestion
+from creditml.errors import CreditmlError, listing, suggestion
 from creditml.scenario.durations import is_duration
 from creditml.scenario.model_entry import ModelEntry
 from creditml.scenario.sections import (
@@ -126,8 +126,24 @@ class Scenario(Section):
             raise ValueError(f"Two models are named {listing(repeated)}. Give each its own name.")
         if not self.data.features and not (self.models and all(m.column for m in self.models)):
             raise ValueError("data.features is empty. List the columns that the models may use.")
-        for name in self.data.categorical:
-            if name not in self.model_columns():
-                hint = suggestion(name, self.model_columns())
-                raise ValueError(f"data.categorical lists {name!r}, which is no feature. {hint}")
+        special = self.data.special if isinstance(self.data.special, dict) else {}
+        listed = {
+            "categorical": self.data.categorical,
+            "ordered": self.data.ordered,
+            "special": special,
+        }
+        for key, columns in listed.items():
+            for name in columns:
+                if name not in self.model_columns():
+                    hint = suggestion(name, self.model_columns())
+                    raise ValueError(f"data.{key} lists {name!r}, which is no feature. {hint}")
         return self
+
+    def with_models(self, default: list[ModelEntry]) -> Self:
+        """With `default` if it lists no model, and with every blend's members named."""
+        models = self.models or default
+        names = [model.name for model in models]
+        if self.champion not in (None, *names):
+            hint = suggestion(str(self.champion), names)
+            raise CreditmlError(f"champion is {self.champion!r}, which names no model. {hint}")
+        return self.model_copy(update={"models": [one.among(models) for one in models]})

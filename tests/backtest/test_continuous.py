@@ -18,7 +18,7 @@ from creditml.models.base import Estimator
 from creditml.models.kind import Kind
 from creditml.models.kinds import KINDS
 from creditml.scenario.model_entry import ModelEntry
-from creditml.scenario.sections import Backtest
+from creditml.scenario.sections import Backtest, Data
 
 RETURNS = Task("returns", "continuous", inner_by_time=True)
 HORIZON = 30
@@ -59,7 +59,7 @@ def stocks():
 
 
 def recipe(sample, **entry):
-    return Recipe.of(ModelEntry(**entry), RETURNS, ["signal"], sample.schema, 0)
+    return Recipe.of(ModelEntry(**entry), RETURNS, Data(features=["signal"]), sample.schema, 0)
 
 
 def backtest(sample, inner=None, start=START):

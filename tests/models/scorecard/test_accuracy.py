@@ -7,15 +7,8 @@ import polars as pl
 import pytest
 
 import creditml
-from creditml.models.kinds import KINDS
-from creditml.models.scorecard.estimator import KIND
 
 SCENARIOS = Path(__file__).parents[3] / "scenarios"
-
-
-@pytest.fixture(autouse=True)
-def registered(monkeypatch):
-    monkeypatch.setitem(KINDS, "scorecard", KIND)
 
 
 def pooled_auc(scenario, data):
