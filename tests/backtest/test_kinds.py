@@ -84,7 +84,7 @@ def test_a_special_code_is_no_quantity(kind):
     coded = (pl.col("id") % 3 == 0) & ((pl.col("status") == "bad") | (pl.col("id") % 5 == 0))
     book = book.with_columns(signal=pl.when(coded).then(-9.0).otherwise("signal"))
     result = run({"kind": kind}, book=book, data={"special": [-9], "features": ["signal"]})
-    special, low, high = scored(result, kind, pl.DataFrame({"signal": [-9, -2.0, 1.0]}))
+    special, low, high = scored(result, kind, pl.DataFrame({"signal": [-9.0, -2, 1]}))
     assert special > 3 * low < high
 
 

@@ -11,8 +11,8 @@ RANDOM = np.random.default_rng(0)
 RISK = RANDOM.normal(-2, 1.2, 20_000)
 BAD = (RANDOM.random(20_000) < expit(RISK)) * 1.0
 NOISE = RANDOM.normal(size=(20_000, 3)) * [0.5, 0.8, 0.1]
-# Two imperfect members, and one that ranks the wrong way.
-PDS = expit(np.column_stack([RISK, RISK, -4 - RISK]) + NOISE)
+# Two imperfect members, and one whose PDs are far too high.
+PDS = expit(RISK[:, None] + NOISE + [0, 0, 2.5])
 
 
 @pytest.mark.parametrize(
