@@ -146,7 +146,8 @@ def _settings(size: Size, given: Parameters) -> Parameters:
 def _search(size: Size) -> dict[str, list[Any]]:
     """Around the square root of the rows, and well above it, which rare events call for."""
     counts = (min(round(math.sqrt(size.rows) * times), size.rows // 4) for times in (0.5, 1, 2, 4))
-    return {"n_neighbors": sorted({max(1, count) for count in counts})}
+    # Manhattan distance lets no single column, such as a category's evidence, decide.
+    return {"n_neighbors": sorted({max(1, count) for count in counts}), "p": [1]}
 
 
 KIND = Kind(

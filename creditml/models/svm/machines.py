@@ -29,6 +29,7 @@ class _Machine(Estimator):
     C: float = 1.0
     kernel: str = "rbf"
     gamma: float | str = "scale"
+    gamma_factor: float = 1.0
     degree: int = 3
     coef0: float = 0.0
     tol: float = 1e-3
@@ -39,6 +40,7 @@ class _Machine(Estimator):
     bounds: ClassVar[Mapping[str, Bounds | Choices]] = {
         "C": Bounds(0, above=True),
         "kernel": Choices(("rbf", "linear", "poly")),
+        "gamma_factor": Bounds(0, above=True),
         "degree": Bounds(1, 20, whole=True),
         "coef0": Bounds(0),  # Below 0 the polynomial is no inner product.
         "tol": Bounds(1e-12),
@@ -103,19 +105,20 @@ class _Machine(Estimator):
         """Learn the kernel's centre and width."""
         center, spread = center_and_spread(features)
         self.center_ = np.zeros_like(center) if self.kernel == "poly" else center
-        if self.kernel == "linear":
-            self.root_gamma_ = 1.0
-        elif self.gamma == "scale":
-            size = np.abs(features).max() or 1.0  # Dividing by it keeps squares from overflowing.
-            deviation = float(np.std(np.divide(features, size, order="C")) * size) or 1.0
-            if 0 < spread < 1e-7 * deviation:  # The kernel could not tell ordinary rows apart.
-                raise unusable_values(features)
-            self.root_gamma_ = 1 / deviation / math.sqrt(features.shape[1])
-        else:
-            self.root_gamma_ = math.sqrt(
-                1 / len(center) if self.gamma == "auto" else float(self.gamma)
-            )
+        self.root_gamma_ = 1.0
+        if self.kernel != "linear":
+            self.root_gamma_ = self._root_gamma(features, spread) * math.sqrt(self.gamma_factor)
         return Points.of(self._space(features), features)
+
+    def _root_gamma(self, features: Floats, spread: float) -> float:
+        """The root, since gamma itself overflows for columns in extreme units."""
+        if self.gamma != "scale":
+            return math.sqrt(1 / features.shape[1] if self.gamma == "auto" else float(self.gamma))
+        size = np.abs(features).max() or 1.0  # Dividing by it keeps squares from overflowing.
+        deviation = float(np.std(np.divide(features, size, order="C")) * size) or 1.0
+        if 0 < spread < 1e-7 * deviation:  # The kernel could not tell ordinary rows apart.
+            raise unusable_values(features)
+        return 1 / deviation / math.sqrt(features.shape[1])
 
     def _space(self, rows: Floats) -> Space:
         if self.kernel == "rbf":
@@ -171,9 +174,10 @@ class SVC(_Machine, MarginClassifier):
     """Minimises `|w|^2 / 2 + C * sum(weight * max(0, 1 - side * margin))`, the side being -1 or 1.
 
     `kernel` is "rbf", `exp(-gamma |x - z|^2)`; "poly", `(gamma x'z + coef0)^degree`; or "linear".
-    `gamma` is a number, "auto" (1 / columns) or "scale" (that, over the variance of X). SMO runs
-    until its gap is under `tol`, or for `max_iter` steps (-1: at least ten million). Above
-    `max_samples` rows it fits on a sample, which favours the rarer class, and says so.
+    `gamma` is a number, "auto" (1 / columns) or "scale" (that, over the variance of X), and is
+    multiplied by `gamma_factor`, which lets a search move around "scale". SMO runs until its gap is
+    under `tol`, or for `max_iter` steps (-1: at least ten million). Above `max_samples` rows it
+    fits on a sample, which favours the rarer class, and says so.
 
     `class_weight` is "balanced" or a factor for each class. It moves the margin, and leaves the
     probabilities at the true base rate. Those come from Platt's map of out-of-sample margins, and
@@ -260,7 +264,9 @@ def _settings(size: Size, given: Parameters) -> Parameters:
 def _search(size: Size) -> dict[str, list[Any]]:
     if _is_continuous(size):
         return {"C": [float(f"{(size.spread or 1.0) * share:.2g}") for share in (0.01, 0.1, 1)]}
-    return {"C": [0.1, 0.3, 1.0, 3.0] if size.rows <= 10_000 else [0.1, 1.0]}
+    if size.rows > 10_000:
+        return {"C": [0.3, 2.0]}
+    return {"C": [0.5, 2.0], "gamma_factor": [0.3, 1.0, 3.0]}
 
 
 KIND = Kind(
