@@ -1,6 +1,7 @@
 """Transforms: fit and transform in one call.
 
-Quality is the largest distance from the exact result on the first rows. For target encoding, whose
+Quality is the largest distance from the exact result on the first rows. Our median of an even
+count is the lower middle value, where scikit-learn's is halfway. For target encoding, whose
 methods differ, it is the AUC of the summed columns on other rows.
 """
 
@@ -49,7 +50,7 @@ def _numeric(shape):
     quantiles = preprocessing.QuantileTransformer(n_quantiles=256)
     yield _contest(f"Rank, {narrow}", matrix, features.RankScaler(), quantiles, ranks, np.inf)
     median = impute.SimpleImputer(strategy="median", add_indicator=True)
-    yield _contest(f"Impute, {narrow}", blanks, features.Imputer(), median, view=np.sort)
+    yield _contest(f"Impute, {narrow}", blanks, features.Imputer(), median, None, 1e-2, np.sort)
 
 
 def _categorical(shape):

@@ -82,12 +82,12 @@ class Encoder:
         each_column(apply, len(self.steps), by_column.shape[1])
         if self.terms:
             fill_terms(by_column, self.terms)
-        return (self.components.apply(by_column) if self.components else by_column).T
+        return self.components.apply(by_column.T) if self.components else by_column.T
 
     def outputs(self) -> list[tuple[str, list[str]]]:
         """The name of each column of the matrix, and for category codes the name of each code."""
         if self.components:
-            return [(f"component {at + 1}", []) for at in range(len(self.components.shares))]
+            return [(name, []) for name in self.components.names()]
         outputs: list[tuple[str, list[str]]] = []
         for step in self.steps:
             coded = step.codes and isinstance(step.mapping, CategoryMap) and step.mapping
@@ -125,10 +125,8 @@ def fit_encoder(
     if style.degree > 1 or style.interactions:
         encoder = replace(encoder, terms=_plan(style, encoder))
     if style.components:
-        matrix, outputs = encoder.transform(columns, rows), encoder.layout()["feature_names"]
-        encoder = replace(
-            encoder, components=fit_components(matrix.T, weight, style.components, outputs)
-        )
+        components = fit_components(encoder.transform(columns, rows), weight, style.components)
+        encoder = replace(encoder, components=components)
     return encoder
 
 

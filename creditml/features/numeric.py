@@ -72,8 +72,10 @@ def fit_numeric(
     if style.transform == "woe":
         return _evidence(style, values, training, special)
     plain, weight, blank = without(values, special), training.weight, None
+    blanks = int(np.count_nonzero(np.isnan(plain))) if style.impute else 0
     if style.impute or style.transform == "rank":
-        rows = sample_rows(len(plain))
+        # Where the median itself will stand in the column, it is exact.
+        rows = slice(None) if blanks and style.transform == "none" else sample_rows(len(plain))
         spread = distribution(plain[rows], weight[rows])
     if style.transform == "rank":
         edges, pieces = _rank(spread)
@@ -83,7 +85,6 @@ def fit_numeric(
         blank = _median(spread, edges, pieces)
     counts = {code: int(np.count_nonzero(values == code)) for code in special}
     flagged = [code for code in special if style.least_support <= counts[code] < len(values)]
-    blanks = int(np.count_nonzero(np.isnan(plain))) if style.impute else 0
     flag_blanks = style.least_support <= blanks - sum(counts[x] for x in flagged) < len(values)
     if style.impute and len(spread.values) == 0:  # Nothing was learned, so no value may count.
         pieces = np.zeros((1, 3))

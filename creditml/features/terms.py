@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import (
     chain,
     combinations,
     combinations_with_replacement,
-    compress,
     groupby,
     islice,
     product,
@@ -15,17 +13,18 @@ from itertools import (
 
 import numpy as np
 
-from creditml.errors import CreditmlError, listing
+from creditml.errors import CreditmlError
 from creditml.features.numeric import require_floats
 from creditml.features.style import Style
 from creditml.kernels.arrays import Floats, frozen
-from creditml.kernels.columns import project
+from creditml.kernels.columns import BLOCK, project
+from creditml.kernels.losses import SquaredLoss
 from creditml.kernels.threads import parallel_map, spans
+from creditml.models.linear.design import Design, unusable_values
 
 Term = list[int]  # The columns to multiply, ascending. A power repeats its column.
 MOST_TERMS = 2_000
 _SPAN = 32_768
-_CELLS_IN_CACHE = 2**16
 
 
 def plan_terms(style: Style, quantities: list[int], named: Iterable[list[list[int]]]) -> list[Term]:
@@ -78,54 +77,43 @@ class Components:
         if self.loadings.shape != shape or len(shape) != 2 or 0 in shape or not self.center.ndim:
             raise CreditmlError("the principal components do not match their columns")
 
-    def apply(self, by_column: Floats) -> Floats:
-        """Components x rows."""
-        out = np.empty((len(self.loadings), by_column.shape[1]))
-        given, center, loadings = frozen(by_column), frozen(self.center), frozen(self.loadings)
-        parallel_map(
-            lambda span: project(given, span, center, loadings, out), spans(out.shape[1], _SPAN)
-        )
-        return out
+    def names(self) -> list[str]:
+        return [f"component {place + 1}" for place in range(len(self.shares))]
+
+    def apply(self, features: Floats) -> Floats:
+        """Rows x components, stored by column."""
+        (count, columns), given = self.loadings.shape, frozen(features)
+        out, loadings = np.empty((count, len(given))), np.zeros((count, -(-columns // 4) * 4))
+        loadings[:, :columns] = self.loadings
+
+        def fill(span: tuple[int, int]) -> None:
+            project(given, span, self.center, loadings, np.zeros((loadings.shape[1], BLOCK)), out)
+
+        parallel_map(fill, spans(len(given), _SPAN))
+        if not np.isfinite(out[0]).all():
+            raise unusable_values(given)
+        return out.T
 
 
-def fit_components(
-    by_column: Floats, weight: Floats, wanted: float, names: Sequence[str]
-) -> Components:
+def fit_components(features: Floats, weight: Floats, wanted: float) -> Components:
     """The first `wanted` components, or those that hold that share of the variance.
 
     One with no variance beyond rounding is never kept, unless it is the first.
     """
-    count, rows = by_column.shape
-    with np.errstate(over="ignore", invalid="ignore"):
-        shift = by_column[:, :: 1 + rows // 1000].mean(axis=1)  # Sums about it lose no digits.
-    roots, even = np.sqrt(weight / weight.mean()), weight.min() == weight.max()
-
-    def moments(span: tuple[int, int]) -> Floats:
-        """The products of the shifted columns, and of a last column of ones."""
-        size = max(256, _CELLS_IN_CACHE // count)
-        sums, room = np.zeros((count + 1, count + 1)), np.ones((count + 1, size))
-        with np.errstate(over="ignore", invalid="ignore"):
-            for start in range(*span, size):
-                inside = slice(start, min(start + size, span[1]))
-                block = room[:, : inside.stop - start]
-                np.subtract(by_column[:, inside], shift[:, None], out=block[:-1])
-                block = block if even else block * roots[inside]
-                sums += block @ block.T
-        return sums
-
-    sums = reduce(np.add, parallel_map(moments, spans(rows, max(_SPAN, -(-rows // 16))))) / rows
-    if not np.isfinite(sums).all():
-        wild = compress(names, ~np.isfinite(np.diag(sums)))
-        raise CreditmlError(
-            f"The variance of {listing(wild, 5)} is not finite, so there are no principal "
-            "components. Standardise or rank the columns first."
-        )
-    mean = sums[-1, :-1]
-    variances, vectors = np.linalg.eigh(sums[:-1, :-1] - np.outer(mean, mean))
+    weight, numeric = frozen(weight), np.zeros(features.shape[1], np.int64)
+    design = Design.standardised(frozen(features), weight, weight, numeric, intercept=True)
+    # The curvature of least squares is twice the mean product of each pair of scaled columns.
+    moments = design.derivatives(SquaredLoss(), np.zeros(design.size)).hessian / 2
+    mean, scale = moments[0, 1:], design.layout.scale
+    covariance = moments[1:, 1:] - np.outer(mean, mean)
+    varies = np.diag(covariance) > 0
+    units = varies * scale[varies].min(initial=np.finfo(float).max) / scale  # At most 1.
+    variances, vectors = np.linalg.eigh(covariance * np.outer(units, units))
     variances, loadings = np.maximum(variances[::-1], 0), vectors.T[::-1]
     shares = variances / (variances.sum() or 1)
     asked = int(wanted) if wanted >= 1 else 1 + np.count_nonzero(np.cumsum(shares) < wanted)
     kept = max(1, min(asked, np.count_nonzero(variances > 1e-14 * variances[0])))
     loadings = loadings[:kept]
     signs = np.sign(loadings[np.arange(kept), np.abs(loadings).argmax(axis=1)])
-    return Components(shift + mean, np.ascontiguousarray(loadings * signs[:, None]), shares[:kept])
+    center = design.layout.center + mean / scale
+    return Components(center, np.ascontiguousarray(loadings * signs[:, None]), shares[:kept])

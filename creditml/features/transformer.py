@@ -20,7 +20,7 @@ from creditml.models.inputs import as_weights
 class Transformer(Estimator):
     """Takes an array or a frame, and gives an array of floats, stored by column."""
 
-    stored = ("encoder_",)
+    stored: ClassVar[tuple[str, ...]] = ("encoder_",)
     takes_blanks = True
     needs_target: ClassVar[bool] = False
 
@@ -44,11 +44,7 @@ class Transformer(Estimator):
         given = names if input_features is None else list(input_features)
         if len(given) != len(names) or (hasattr(self, "feature_names_in_") and given != names):
             raise CreditmlError(f"input_features is {listing(given)}, but X had {listing(names)}.")
-        steps = [
-            replace(step, column=name)
-            for step, name in zip(self.encoder_.steps, given, strict=True)
-        ]
-        return np.array(replace(self.encoder_, steps=steps).layout()["feature_names"], dtype=object)
+        return np.array(self._output_names(given), dtype=object)
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -56,6 +52,11 @@ class Transformer(Estimator):
 
     def _style(self, names: list[str]) -> Style:
         raise NotImplementedError
+
+    def _output_names(self, names: list[str]) -> list[str]:
+        pairs = zip(self.encoder_.steps, names, strict=True)
+        steps = [replace(step, column=name) for step, name in pairs]
+        return [name for name, _ in replace(self.encoder_, steps=steps).outputs()]
 
     def _categorical(self, X: Any) -> Sequence[int]:
         """The places of the columns that hold categories."""
@@ -110,7 +111,7 @@ class Transformer(Estimator):
             estimator_type=None,
             target_tags=TargetTags(required=self.needs_target),
             transformer_tags=TransformerTags(),
-            input_tags=InputTags(allow_nan=True),
+            input_tags=InputTags(allow_nan=self.takes_blanks),
         )
 
 

@@ -6,18 +6,18 @@ is never a quantity: it is mapped as a blank is, and gets a 0/1 column or a bin 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.evaluation.binning import CELLS, TRENDS, Rules
 from creditml.features.style import Style, Transform
-from creditml.features.terms import Components
+from creditml.features.terms import Components, fit_components
 from creditml.features.transformer import Transformer, as_frame, label_of
 from creditml.kernels.arrays import Floats
 from creditml.models.by_column import place_of
-from creditml.models.inputs import Bounds, Choices
+from creditml.models.inputs import Bounds, Choices, as_weights
 
 SpecialCodes = Sequence[float] | Mapping[Any, Sequence[float]] | None
 
@@ -185,8 +185,10 @@ class PolynomialFeatures(Transformer):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class PCA(Transformer):
-    """Principal components of the columns as given: `n_components`, or below 1 that share of the
-    variance. Those with no variance are left out. A blank counts as the median.
+    """Principal components of the columns as given, which must have no blanks.
+
+    `n_components` is a count, or below 1 a share of the variance. Components with no variance are
+    left out. The fit sets `components_`, `mean_` and `explained_variance_ratio_`.
     """
 
     n_components: float | None = None
@@ -194,22 +196,29 @@ class PCA(Transformer):
     bounds: ClassVar[Mapping[str, Bounds | Choices]] = {
         "n_components": Bounds(0, above=True, optional=True)
     }
+    stored = ("mean_", "components_", "explained_variance_ratio_")
+    takes_blanks = False
 
-    @property
-    def components_(self) -> Floats:
-        return self._components().loadings
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        features = self._training_matrix(X)
+        weight = as_weights(sample_weight, len(features))
+        found = fit_components(features, weight, self.n_components or self.n_features_in_)
+        self.mean_, self.components_ = found.center, found.loadings
+        self.explained_variance_ratio_ = found.shares
+        return self
 
-    @property
-    def explained_variance_ratio_(self) -> Floats:
-        return self._components().shares
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
+        return self.fit(X, y, sample_weight).transform(X)
+
+    def transform(self, X: Any) -> Floats:
+        features = self._scoring_matrix(X)
+        return self._components().apply(features)
 
     def _components(self) -> Components:
-        assert self.encoder_.components
-        return self.encoder_.components
+        return Components(self.mean_, self.components_, self.explained_variance_ratio_)
 
-    def _style(self, names: list[str]) -> Style:
-        wanted, never = self.n_components or len(names), np.iinfo(np.int64).max
-        return Style("none", True, False, components=wanted, least_support=never)
+    def _output_names(self, names: list[str]) -> list[str]:
+        return self._components().names()
 
 
 def _places(parameter: str, columns: Any, frame: Any) -> list[int]:

@@ -3,13 +3,13 @@
 from creditml.kernels.arrays import Floats
 from creditml.kernels.jit import kernel
 
-_BLOCK = 256  # Rows whose columns stay in the cache together.
+BLOCK = 256  # Rows whose columns stay in the cache together.
 
 
 @kernel()
 def transpose_rows(by_row: Floats, span: tuple[int, int], by_column: Floats) -> None:
-    for start in range(span[0], span[1], _BLOCK):
-        block = by_row[start : min(start + _BLOCK, span[1])]
+    for start in range(span[0], span[1], BLOCK):
+        block = by_row[start : min(start + BLOCK, span[1])]
         for column in range(len(by_column)):
             out = by_column[column, start:]
             for row in range(len(block)):
@@ -66,17 +66,31 @@ def fill_ranks(values: Floats, shares: Floats, pieces: Floats) -> int:
 
 @kernel()
 def project(
-    by_column: Floats, span: tuple[int, int], center: Floats, loadings: Floats, out: Floats
+    features: Floats,
+    span: tuple[int, int],
+    center: Floats,
+    loadings: Floats,
+    block: Floats,
+    out: Floats,
 ) -> None:
-    """Overwrite the span of `out` (components x rows). Each row is summed in column order."""
-    for start in range(span[0], span[1], _BLOCK):
-        stop = min(start + _BLOCK, span[1])
+    """Overwrite the span of `out` (components x rows). Each row is summed in one fixed order.
+
+    `loadings` has zeros past the last column, up to a multiple of 4. `block` is zeroed working
+    space, with that many lines of BLOCK.
+    """
+    for start in range(span[0], span[1], BLOCK):
+        rows = features[start : min(start + BLOCK, span[1])]
+        for column in range(len(center)):
+            line, middle = block[column], center[column]
+            for row in range(len(rows)):
+                line[row] = rows[row, column] - middle
         for component in range(len(loadings)):
-            sums = out[component, start:stop]
-            for row in range(len(sums)):
+            sums = out[component, start:]
+            for row in range(len(rows)):
                 sums[row] = 0.0
-            for column in range(len(center)):
-                values = by_column[column, start:stop]
-                middle, loading = center[column], loadings[component, column]
-                for row in range(len(sums)):
-                    sums[row] += (values[row] - middle) * loading
+            for at in range(0, len(block), 4):  # Four columns for each load and store of a sum.
+                one, two, three, four = block[at], block[at + 1], block[at + 2], block[at + 3]
+                by = loadings[component, at:]
+                a, b, c, d = by[0], by[1], by[2], by[3]
+                for row in range(len(rows)):
+                    sums[row] += (one[row] * a + two[row] * b) + (three[row] * c + four[row] * d)

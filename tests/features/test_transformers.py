@@ -9,7 +9,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from creditml import features
-from creditml.errors import CreditmlError
 from creditml.models import LogisticRegression
 from creditml.models.scorecard.estimator import Scorecard
 from tests.models.simulated import simulated_book
@@ -113,10 +112,13 @@ def test_weights_count_as_repeats_in_components():
     np.testing.assert_allclose(weighted, repeated, atol=1e-10)
 
 
-def test_components_leave_out_rounding_and_name_an_overflow():
+def test_components_leave_out_rounding_and_take_any_unit():
     assert features.PCA().fit_transform(X[:, [0, 1, 1]]).shape == (601, 2)
-    with pytest.raises(CreditmlError, match="variance of 'x2' is not finite"):
-        features.PCA().fit(X * [1, 1, 1e300, 1])
+    assert not features.PCA().fit_transform(np.full((9, 2), 7.0)).any()
+    plain = features.PCA().fit_transform(X)
+    for unit in (1e300, 1e-200):
+        given = np.column_stack([X * unit, np.ones(601)])
+        np.testing.assert_allclose(features.PCA().fit_transform(given) / unit, plain, atol=1e-9)
 
 
 def test_they_work_in_a_pipeline_under_a_grid_search():

@@ -20,6 +20,7 @@ from creditml.optimize.newton import minimise
 from creditml.optimize.penalty import Penalty
 
 _KEPT = 0.2  # A gap keeps this much of its size, so that a riskier bin still has fewer points.
+_STEPS_A_HESSIAN = 4
 
 
 class Logit(NamedTuple):
@@ -85,9 +86,16 @@ def adjust_gaps(
         steps, size = (point + floor) * signs, design.size + 1
         return np.cumsum(np.bincount(low, steps, size) - np.bincount(high, steps, size))[:-1]
 
+    hessians: list[Floats] = []
+
     def loss(point: Floats) -> Derivatives:
-        value, gradient, hessian = design.derivatives(LogLoss(), by_rung(point))
-        return Derivatives(value, by_gap(gradient), by_gap(by_gap(hessian).T))
+        # The start is near, and a Hessian costs several gradients, so each serves a few steps.
+        fresh = len(hessians) % _STEPS_A_HESSIAN == 0
+        value, gradient, hessian = design.derivatives(
+            LogLoss(), by_rung(point), hessian_every=int(fresh)
+        )
+        hessians.append(by_gap(by_gap(hessian).T) if fresh else hessians[-1])
+        return Derivatives(value, by_gap(gradient), hessians[-1])
 
     start = center - floor
     stiffness = is_gap / (2 * give * outcomes.book.weight * np.where(is_gap, widths, 1))
