@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats
+from creditml.kernels.breeding import DRAWS, breed_reals
 from creditml.optimize.checks import check_count, check_tolerance, no_minimum
 from creditml.optimize.optimum import Optimum
 
@@ -136,8 +137,9 @@ class _Pool:
     def __init__(self, genes: Sequence[Gene | tuple[float, float]], seed: int) -> None:
         if not len(genes):
             raise CreditmlError("genes is empty, but a search needs at least one.")
-        self.low, self.high, whole = np.array([Gene(*gene) for gene in genes], np.float64).T
-        self.whole = whole > 0
+        table = np.array([Gene(*gene) for gene in genes], np.float64)
+        self.low, self.high, whole = table.T.copy()
+        self.whole, self.choices = whole > 0, int(whole.sum())
         for index, gene in enumerate(genes):
             ends = float(self.low[index]), float(self.high[index])
             if not 0 <= ends[1] - ends[0] < math.inf or (whole[index] and any(np.mod(ends, 1))):
@@ -169,22 +171,13 @@ class _Pool:
     def children(self, members: Floats, order: np.ndarray) -> Floats:
         """One for each member. `order` ranks the members, the fittest first."""
         ranks = self.random.random(len(members)) * max(2, _ELITE * len(members))
-        mates = members[order[ranks.astype(np.intp)]]
-        if not self.whole.any():
-            return self._reals(members, mates)
-        return np.where(self.whole, self._choices(members, mates), self._reals(members, mates))
-
-    def _reals(self, members: Floats, mates: Floats) -> Floats:
-        size, width = members.shape
-        first, second, reach, manner, sure = self.random.random((5, size))
-        spread = members[(first * size).astype(np.intp)] - members[(second * size).astype(np.intp)]
-        moved = members + (0.4 + 0.6 * reach)[:, None] * (mates - members + spread)
-        # Changing all genes follows slanted valleys. Changing few escapes from local minima.
-        changed = self.random.random(members.shape) < np.where(manner < 0.6, 1.0, 0.1)[:, None]
-        changed[np.arange(size), (sure * width).astype(np.intp)] = True
-        inside = np.minimum(np.maximum(moved, self.low), self.high)
-        # Halfway to a bound that was crossed, so that the population does not pile up on it.
-        return np.where(changed, np.where(inside == moved, moved, (members + inside) / 2), members)
+        mates, children = order[ranks.astype(np.intp)], np.empty_like(members)
+        if self.choices < len(self.whole):
+            draws = self.random.random((len(members), DRAWS + len(self.whole)))
+            breed_reals(members, mates, self.low, self.high, draws, children)
+        if self.choices:
+            np.copyto(children, self._choices(members, members[mates]), where=self.whole)
+        return children
 
     def _choices(self, members: Floats, mates: Floats) -> Floats:
         parent, mutation, manner, anywhere = self.random.random((4, *members.shape))
@@ -192,7 +185,7 @@ class _Pool:
         up = (child == self.low) | ((manner < 0.25) & (child < self.high))
         neighbour = np.minimum(child + np.where(up, 1, -1), self.high)
         mutant = np.where(manner < 0.5, neighbour, self._at(anywhere))
-        return np.where(mutation < 1 / max(2, self.whole.sum()), mutant, child)
+        return np.where(mutation < 1 / max(2, self.choices), mutant, child)
 
     def _at(self, shares: Floats) -> Floats:
         """The genomes at shares, from 0 to under 1, of each gene's range."""

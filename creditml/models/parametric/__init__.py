@@ -1,0 +1,1 @@
+"""Models given as a function of their parameters: a curve, a likelihood, or GARCH."""
