@@ -104,7 +104,7 @@ class RowSurface(Surface):
             used = self.scales[index]
             if slope < math.inf:
                 natural = height / slope if slope and height else math.inf
-                least = min(natural / 10, max(self._widest[index], 30 * used if slope else 0))
+                least = min(natural / 10, self._widest[index])
                 scale = max(min(max(abs(values[index]), least), 3 * natural), used * 1e-6)
             else:
                 scale = used * 1e-4
