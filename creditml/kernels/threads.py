@@ -9,6 +9,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -22,6 +24,9 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 _lock = threading.Lock()
 _limit = _CORES
 _borrowed = 0
+_idle: list[SimpleQueue["_Job"]] = []  # The inboxes of threads that wait for work.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def thread_count() -> int:
@@ -55,7 +60,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
         return [function(waiting[0][1])]
     results: list[Any] = [None] * len(waiting)
     failures: dict[int, BaseException] = {}
-    helpers: list[threading.Thread] = []
+    helpers: list[_Job] = []
 
     def work() -> None:
         while not failures:
@@ -65,7 +70,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
                 return
             try:
                 if waiting and _borrow(1):
-                    helpers.append(_start(help_out))
+                    helpers.append(_Job(help_out))
                 results[index] = function(item)
             except BaseException as failure:
                 failures[index] = failure
@@ -107,18 +112,40 @@ def run_team(muster: Callable[[int], None], play: Callable[[int], None], most: i
     # This thread is no member: an interrupt here must not leave the others at a barrier.
     try:
         muster(extra + 1)
-        for thread in [_start(join_in, member) for member in range(extra + 1)]:
-            thread.join()
+        for job in [_Job(partial(join_in, member)) for member in range(extra + 1)]:
+            job.join()
     finally:
         _give_back(extra)
     if failures:
         raise failures[0]
 
 
-def _start(function: Callable[..., None], *arguments: int) -> threading.Thread:
-    thread = threading.Thread(target=function, args=arguments, daemon=True)
-    thread.start()
-    return thread
+class _Job:
+    """Runs a function that raises nothing on another thread, which then waits for the next."""
+
+    def __init__(self, function: Callable[[], None]) -> None:
+        self._function: Callable[[], None] | None = function
+        self._running = threading.Lock()
+        self._running.acquire()
+        try:
+            inbox = _idle.pop()
+        except IndexError:
+            inbox = SimpleQueue()
+            threading.Thread(target=self._serve, args=[inbox], daemon=True).start()
+        inbox.put(self)
+
+    def join(self) -> None:
+        self._running.acquire()
+
+    @staticmethod
+    def _serve(inbox: SimpleQueue["_Job"]) -> None:
+        while True:
+            job = inbox.get()
+            assert job._function
+            job._function()
+            job._function = None  # Or an idle thread would keep its arrays alive.
+            _idle.append(inbox)
+            job._running.release()
 
 
 def _borrow(wanted: int) -> int:

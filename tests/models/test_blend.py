@@ -10,9 +10,9 @@ from creditml.models import BlendClassifier, BlendRegressor
 RANDOM = np.random.default_rng(0)
 RISK = RANDOM.normal(-2, 1.2, 20_000)
 BAD = (RANDOM.random(20_000) < expit(RISK)) * 1.0
-NOISE = RANDOM.normal(size=(20_000, 3)) * [0.5, 0.8, 0.1]
-# Two imperfect members, and one whose PDs are far too high.
-PDS = expit(RISK[:, None] + NOISE + [0, 0, 2.5])
+NOISE = RANDOM.normal(size=(20_000, 2)) * [0.5, 0.8]
+# Two imperfect members, and one that makes the errors of both, twice over.
+PDS = expit(RISK[:, None] + NOISE @ [[1, 0, 2], [0, 1, 2]])
 
 
 @pytest.mark.parametrize(
