@@ -14,6 +14,7 @@ import polars as pl
 
 from creditml.backtest import tables as engine_tables
 from creditml.backtest.engine import Results, run_backtest
+from creditml.backtest.leakage.audit import Audit
 from creditml.backtest.notes import engine_notes
 from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.recipe import Recipe
@@ -31,6 +32,7 @@ from creditml.kernels.threads import use_threads
 from creditml.loans.assessment import assess
 from creditml.loans.economics import Economics, read_economics
 from creditml.loans.labels import label_loans
+from creditml.loans.leakage import audit_loans, leakage_notes
 from creditml.loans.lineup import LOANS, default_models
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
@@ -83,7 +85,9 @@ def _open(scenario: Scenario, home: Path, data: Any) -> Source:
     return open_source(data, **options)
 
 
-def _read(scenario: Scenario, source: Source) -> tuple[Sample, Economics, Exclusions, Reading, str]:
+def _read(
+    scenario: Scenario, source: Source
+) -> tuple[Sample, Economics, Exclusions, Reading, str, Audit]:
     """The table lives only here, so its memory is free before the fits start."""
     reading = read_columns(scenario, source)
     digest = source.sha256(reading.frame)
@@ -98,11 +102,12 @@ def _read(scenario: Scenario, source: Source) -> tuple[Sample, Economics, Exclus
         table.exclusions,
         reading,
         digest,
+        audit_loans(scenario, table, sample, labels).enforce(),
     )
 
 
 def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResult:
-    sample, economics, exclusions, reading, digest = _read(scenario, source)
+    sample, economics, exclusions, reading, digest, audit = _read(scenario, source)
     backtest = resolve(scenario.backtest, scenario.scheme, sample)
     scenario = scenario.model_copy(update={"backtest": backtest})
     periods = plan_periods(backtest, LOANS, sample, scenario.seed)
@@ -125,6 +130,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
             "periods": engine_tables.periods_table(results),
             "tuning": engine_tables.tuning_table(results),
             "exclusions": left_out,
+            "leakage": audit.table(),
             "account": engine_tables.account_table(results, left_out),
         }
     )
@@ -147,7 +153,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
             "excluded": len(left_out),
         },
         "cutoffs": {name: one.cutoff and asdict(one.cutoff) for name, one in pipelines.items()},
-        "notes": engine_notes(results),
+        "notes": leakage_notes(scenario, audit, tables["metrics"]) + engine_notes(results),
         "data": {"file": source.path and source.path.name, "sha256": digest},
         "column_types": sample.schema.features,
         "column_formats": {name: asdict(form) for name, form in reading.formats.items()},

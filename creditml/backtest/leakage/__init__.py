@@ -1,0 +1,1 @@
+"""The leakage audit: evidence that a column was recorded after the outcome."""
