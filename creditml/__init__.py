@@ -7,13 +7,18 @@ from creditml.errors import CreditmlError
 from creditml.version import __version__
 
 if TYPE_CHECKING:
+    from creditml.jobs.init import init
     from creditml.jobs.run import run
     from creditml.scoring.model import load_model
 
-__all__ = ["CreditmlError", "__version__", "load_model", "run"]
+__all__ = ["CreditmlError", "__version__", "init", "load_model", "run"]
 
 # Loaded on first use, so that `creditml --help` imports neither Numba nor Polars.
-_HOMES = {"run": "creditml.jobs.run", "load_model": "creditml.scoring.model"}
+_HOMES = {
+    "init": "creditml.jobs.init",
+    "run": "creditml.jobs.run",
+    "load_model": "creditml.scoring.model",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from creditml.cli.demo import demo
+from creditml.cli.init import init
 from creditml.cli.run import run
 from creditml.cli.score import score
 from creditml.errors import CreditmlError
@@ -19,7 +20,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands, commands=[demo, run, score])
+@click.group(cls=_Commands, commands=[demo, init, run, score])
 @click.version_option(__version__, prog_name="creditml")
 def main() -> None:
     """Backtest credit-risk models point in time, and choose the cut-off Z in money.
