@@ -5,19 +5,11 @@ import polars as pl
 import pytest
 
 import creditml
-from creditml.models import neighbors
 from creditml.models.kind import Size
 from creditml.models.kinds import KINDS
-from creditml.models.svm import machines
 from tests.models.simulated import simulated_book
 
-BOTH = {"svm": machines.KIND, "knn": neighbors.KIND}
-
-
-@pytest.fixture(autouse=True)
-def registered(monkeypatch):
-    for name, kind in BOTH.items():
-        monkeypatch.setitem(KINDS, name, kind)
+BOTH = {name: KINDS[name] for name in ("svm", "knn")}
 
 
 def run(folder, table, models, data=""):
