@@ -4,6 +4,7 @@ import csv
 import json
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ _ARROW = (".arrow", ".arrows", ".feather", ".ipc")
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _IN_FOLDERS = (*_PARQUET, *_ARROW, *_JSON[:2], *_WORKBOOKS, ".csv", ".tsv", ".data", ".dat")
+_NOT_JSON = re.compile(rb'("(?:[^"\\]|\\.)*")|NaN|-?Infinity')
 _UNREADABLE = (
     pl.exceptions.PolarsError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error, EOFError,
     NotImplementedError, OSError, TypeError, ValueError,
@@ -68,7 +70,7 @@ def open_file(path: Path, options: Options) -> Part:
         if options.query:
             raise CreditmlError(f"data.query is set, but {path} is not a SQLite database.")
         if suffix in _PARQUET or start.startswith(b"PAR1"):
-            return frame_part(name, pl.scan_parquet(path, glob=False, hive_partitioning=True))
+            return frame_part(name, pl.scan_parquet(path, glob=False, hive_partitioning=False))
         if suffix in _ARROW:
             is_file = start.startswith(b"ARROW1")
             rows = pl.scan_ipc(path, glob=False) if is_file else pl.read_ipc_stream(path).lazy()
@@ -117,6 +119,8 @@ def _suffix(path: Path) -> str:
 def _open_json(path: Path, options: Options) -> Part:
     text, notes = read_text(path, options.encoding)
     content = text[:].strip()
+    if b"NaN" in content or b"Infinity" in content:  # Python writes these, though JSON has neither.
+        content = _NOT_JSON.sub(lambda found: found[1] or b"null", content)
     if content.startswith(b"["):
         frame = pl.read_json(content, infer_schema_length=None)
         return replace(frame_part(str(path), frame.lazy()), notes=notes)

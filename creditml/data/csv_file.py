@@ -16,7 +16,7 @@ import polars as pl
 from creditml.data import layout
 from creditml.data.numbers import decimal_mark
 from creditml.data.parts import MOST_ROW_BYTES, Note, Options, Part, check_width
-from creditml.data.records import Bytes, scan
+from creditml.data.records import Bytes, Records, scan
 from creditml.data.text_file import read_text, too_long
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Ints
@@ -133,7 +133,8 @@ class _File:
         if (long := np.diff(self.bounds) > MOST_ROW_BYTES).any():
             raise too_long(self.path, self._line_at(self.bounds[long.argmax()]))
         suspect = (records.fields != width) | (records.sparse & (width > 1))
-        suspect[self._starting_like([*layout.TOTAL_WORDS, *self._header_starts()])] = True
+        words = [*layout.TOTAL_WORDS, *self._header_starts()]
+        suspect[self._starting_like(words, records)] = True
         count = start + len(suspect)
         suspects = (np.flatnonzero(suspect) + start).tolist()
         self.skipped = layout.skipped_rows(self.head, suspects, self._row_at, count)
@@ -149,19 +150,17 @@ class _File:
         starts = [self.separator.join(header), f'"{self.separator}"'.join(header)]
         return [*starts, "\ufeff"] if header else []
 
-    def _starting_like(self, words: list[str]) -> Ints:
+    def _starting_like(self, words: list[str], records: Records) -> Ints:
         """The records that start as one of the words does, in any case and after any quote."""
         data = np.frombuffer(self.content, np.uint8)
-        starts = self.bounds[:-1]
-        starts = np.minimum(starts + (data[starts] == ord('"')), len(data) - 1)
         lowered = [np.frombuffer(word.encode()[:12], np.uint8) | 32 for word in words]
-        firsts = np.zeros(256, bool)
-        firsts[[word[0] for word in lowered]] = True
-        hopeful, found = np.flatnonzero(firsts[data[starts] | 32]), []
+        letters, found = records.letters | 32, []
         for word in lowered:
-            places = hopeful
+            places = np.flatnonzero(letters == word[0])
+            starts = self.bounds[places] + (data[self.bounds[places]] == ord('"'))
             for offset, letter in enumerate(word):
-                places = places[data.take(starts[places] + offset, mode="clip") | 32 == letter]
+                same = data.take(starts + offset, mode="clip") | 32 == letter
+                places, starts = places[same], starts[same]
             found.append(places)
         return np.concatenate(found)
 

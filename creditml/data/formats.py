@@ -3,6 +3,7 @@
 Training records each Format in the model, so a batch of one row is read as training read it.
 """
 
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -30,7 +31,7 @@ _SCALES = {
     "percent",
     "pct",
 }
-_PROBE = 200
+_PROBE, _FEW = 200, 20_000
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,9 @@ class _Cells:
         """From one result for each distinct value to one for each row."""
         if read.is_empty():
             return self.column.cast(read.dtype)
+        if len(read) <= _FEW:  # Twice as quick.
+            codes = self.column.cast(pl.Enum(self.distinct)).to_physical()
+            return read.gather(codes).alias(self.column.name)
         return self.column.replace_strict(self.distinct, read, default=None)
 
     def rows(self, flags: pl.Series) -> pl.Series:
@@ -156,9 +160,9 @@ class _Cells:
     def mostly(self, fits: pl.Series) -> bool:
         """Whether the values that do not fit are few enough to be mistakes."""
         filled = self.text.is_not_null()
-        return int(fits.sum()) > 0.8 * int(filled.sum()) or self.count(fits) > 0.7 * self.count(
-            filled
-        )
+        if int(fits.sum()) > 0.8 * int(filled.sum()):
+            return True
+        return bool(fits.any()) and self.count(fits) > 0.6 * self.count(filled)
 
 
 def _may_be_dates(column: pl.Series) -> bool:
@@ -172,9 +176,9 @@ def _may_be_dates(column: pl.Series) -> bool:
 def _already_typed(column: pl.Series, hints: Hints, decimal: str | None = None) -> Typed:
     form = Format("other")
     if column.dtype.is_float():
-        if not column.is_finite().all():
+        if not math.isfinite(column.sum()):
             column = column.set(~column.is_finite().fill_null(True), None)
-        size = column.abs().mean()
+        size = column.gather_every(len(column) // 10_000 + 1).abs().mean()
         form = Format("number", decimal, shares=isinstance(size, float) and size < 1)
     elif column.dtype == pl.Boolean:
         form = Format("boolean")

@@ -66,6 +66,7 @@ def read_head(rows: list[Row], header: int | None) -> Head:
         if len(row) == width and 2 * (len(_filled(row)) + (not row[0] and any(row))) > most
     ]
     later = [row for row in rows[full[0] + 1 :] if len(row) == width and any(row)] if full else []
+    later = [row for row in later if width == 1 or not _is_label(row)] or later
     later = later[len(later) // 3 :]
     typed = [column for column in range(width) if _holds_values(row[column] for row in later)]
     block = [header - 1] if header else [] if header == 0 else _header_rows(rows, full, typed)
@@ -136,6 +137,12 @@ def is_value(cell: str) -> bool:
 
 def _is_word(cell: str) -> bool:
     return cell not in _BLANKS and not is_value(cell)
+
+
+def _is_label(row: Row) -> bool:
+    """Whether a row is a heading or totals, and so says nothing of the columns' types."""
+    cells = _filled(row)
+    return bool(_TOTAL.fullmatch(cells[0])) or (len(cells) == 1 and _is_word(cells[0]))
 
 
 def _filled(row: Row) -> Row:
@@ -273,4 +280,4 @@ def _starts_table(head: Head, row: Row, following: Row) -> bool:
     if len(row) != len(head.names):
         return len(following) != len(head.names)
     words = sum(bool(row[column]) for column in head.typed)
-    return words > 1 or (words == len(head.typed) == 1) or (bool(head.typed) and not row[-1])
+    return words > 1 or (words == 1 and (len(head.typed) == 1 or not row[-1]))

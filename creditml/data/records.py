@@ -17,7 +17,7 @@ from creditml.kernels.arrays import Flags, Ints
 
 Bits = NDArray[np.uint64]
 Bytes = bytes | mmap
-_BLOCK = 2**20
+_BLOCK = 2**21
 _ONE, _LAST = np.uint64(1), np.uint64(63)
 _QUOTE, _NEWLINE, _RETURN, _ZERO = b'"\n\r0'
 
@@ -26,14 +26,16 @@ class Records(NamedTuple):
     bounds: Ints  # Record i is the bytes from bounds[i] up to bounds[i + 1].
     fields: NDArray[np.int32]
     sparse: Flags  # Where at most one field holds anything.
+    letters: NDArray[np.uint8]  # The first byte of each, or the second after a quote.
     stray_quote: int | None  # The place of the first quote that is not around a field.
-    zero_padded: bool  # Whether any field starts like 007.
+    zero_padded: bool  # Whether any field may start like 007.
 
 
 class _Block(NamedTuple):
     ends: Ints
     separators: NDArray[np.int32]  # For each record that ends here, then for the remainder.
     filled: NDArray[np.int32]
+    letters: NDArray[np.uint8]  # For each record that starts here.
     stray_quote: int | None
     zero_padded: bool
 
@@ -46,7 +48,9 @@ def scan(content: Bytes, start: int, separator: str) -> Records:
         cuts.append(content.find(b"\n", cuts[-1] + _BLOCK) + 1 or len(data))
     blocks = [data[low:high] for low, high in pairwise(cuts)]
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        quotes = np.array([*pool.map(lambda block: np.count_nonzero(block == _QUOTE), blocks)])
+        quotes = np.zeros(len(blocks), int)
+        if content.find(b'"', start) >= 0:
+            quotes[:] = [*pool.map(lambda block: np.count_nonzero(block == _QUOTE), blocks)]
         quoted = (np.cumsum(quotes) - quotes) % 2 == 1
         found = [*pool.map(_scan, blocks, cuts, [ord(separator)] * len(blocks), quotes, quoted)]
     for block, following in pairwise(found):
@@ -61,6 +65,7 @@ def scan(content: Bytes, start: int, separator: str) -> Records:
         bounds,
         np.concatenate([block.separators[:-1] for block in found]) + 1,
         np.concatenate([block.filled[:-1] <= 1 for block in found]),
+        np.concatenate([block.letters for block in found]),
         min(strays, default=None),
         any(block.zero_padded for block in found),
     )
@@ -69,13 +74,19 @@ def scan(content: Bytes, start: int, separator: str) -> Records:
 def _scan(data: NDArray[np.uint8], start: int, separator: int, quotes: int, quoted: bool) -> _Block:
     if data[-1] != _NEWLINE:
         data = np.append(data, np.uint8(_NEWLINE))
-    is_newline = data == _NEWLINE
-    separators, newlines = _bits(data == separator), _bits(is_newline)
-    ends, stray = np.flatnonzero(is_newline), None
-    breaks = separators | newlines | _bits(data == _RETURN)
+    flags = np.empty(len(data), bool)  # One buffer serves every comparison, and stays in cache.
+
+    def where(byte: int) -> Bits:
+        return _bits(np.equal(data, byte, out=flags))
+
+    separators, newlines = where(separator), where(_NEWLINE)
+    ends, stray = np.flatnonzero(flags), None
+    breaks = separators | newlines
+    if (data[ends - 1] == _RETURN).any():
+        breaks |= where(_RETURN)
     structure = breaks
     if quotes or quoted:
-        marks = _bits(data == _QUOTE)
+        marks = where(_QUOTE)
         inside = _between(marks, quoted)
         separators, breaks = separators & ~inside, breaks & ~inside
         ends = ends[(inside[ends >> 6] >> (ends & 63).astype(np.uint64)) & _ONE == 0]
@@ -85,12 +96,14 @@ def _scan(data: NDArray[np.uint8], start: int, separator: int, quotes: int, quot
         if (wrong := opens_late | closes_early).any():
             stray = start + int(np.unpackbits(wrong.view(np.uint8), bitorder="little").argmax())
     starts = _after(structure, first=True) & ~structure
-    zeros = _after(starts & _bits(data == _ZERO), first=False)
-    zero_padded = bool((zeros & _bits(data - np.uint8(_ZERO) < 10)).any())
+    zeros = _after(starts & where(_ZERO), first=False)
+    zero_padded = bool((zeros & _bits(np.greater_equal(data, _ZERO, out=flags)) & ~structure).any())
     places = np.append(ends, len(data))
-    return _Block(
-        ends + (start + 1), _counts(separators, places), _counts(starts, places), stray, zero_padded
-    )
+    firsts = np.append(-1, ends)[int(quoted) :] + 1
+    firsts = firsts[firsts < len(data)]
+    letters = data[firsts + (data[firsts] == _QUOTE)] if quotes else data[firsts]
+    counts = _counts(separators, places), _counts(starts, places)
+    return _Block(ends + (start + 1), *counts, letters, stray, zero_padded)
 
 
 def _bits(flags: Flags) -> Bits:

@@ -49,6 +49,10 @@ def open_workbook(path: Path, options: Options) -> Part:
         for column, number in zip(text, numbers, strict=True)
     ]
     decimal = options.decimal or decimal_mark(pl.DataFrame(written), ".")
+    if decimal != ".":  # Text such as 1.234 has passed for a number. Only true ones cast to this.
+        real = _load(book, sheet, "boolean").to_polars()[rows]
+        pairs = zip(numbers, real, strict=True)
+        numbers = pl.DataFrame([number.set(flag.is_null(), None) for number, flag in pairs])
 
     def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
         places = {name: head.names.index(name) for name in names}
@@ -90,16 +94,19 @@ def _sheet(path: Path, names: list[str], wanted: str | int | None) -> str:
     raise CreditmlError(f"{path} has no sheet {wanted!r}. Choose from {listing(names)}.")
 
 
+def _load(book: Any, sheet: str, dtype: str) -> Any:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+
+
 def _cells(book: Any, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Every cell as text; and the cells that are numbers, since their text is rounded."""
-
-    def load(dtype: str) -> Any:
-        return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
-
-    cells, faults = load("string").to_arrow_with_errors()
+    cells, faults = _load(book, sheet, "string").to_arrow_with_errors()
     if cells.num_rows == 0:
         return pl.DataFrame(), pl.DataFrame()
-    text, numbers = pl.DataFrame(cells).get_columns(), load("float").to_polars().get_columns()
+    text, numbers = (
+        pl.DataFrame(cells).get_columns(),
+        _load(book, sheet, "float").to_polars().get_columns(),
+    )
     errors: dict[int, dict[int, str]] = {}  # A formula's error would otherwise pass for a blank.
     for fault in faults.errors if faults else []:
         if kind := re.search(r"Error\((\w+)\)", fault.detail):
@@ -107,7 +114,7 @@ def _cells(book: Any, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
             errors.setdefault(column, {})[row] = _ERRORS.get(kind[1], f"#{kind[1].upper()}!")
     for column, found in errors.items():
         text[column].scatter(list(found), list(found.values()))
-    # Text that spells a number is left to the column's format, as are true and false.
+    # True, false and text such as 007 cast to floats too, but are no numbers.
     is_number = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?$"
     numbers = [
         number.set(~cells.str.contains(is_number).fill_null(False), None)

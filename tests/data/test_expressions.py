@@ -69,3 +69,20 @@ def test_a_condition_is_boolean_and_a_blank_does_not_hold():
     assert Expression("data.where", "a > 1").holds(TABLE).to_list() == [False, True, False]
     with pytest.raises(CreditmlError, match="must be true or false"):
         Expression("data.where", "a").holds(TABLE)
+
+
+def test_a_number_with_a_point_is_a_float():
+    assert evaluate("a * 0.1 / 3")[:2] == pytest.approx([0.1 / 3, 0.7 / 3], rel=1e-15)
+    assert evaluate("1. / 3 + .5 + 1.5e1")[0] == pytest.approx(1 / 3 + 15.5, rel=1e-15)
+    assert evaluate("CONCAT('0.5', a IN (1.0, 2.5))")[0] == "0.5true"
+
+
+@pytest.mark.parametrize("sql", ["d >= 201112", "201112 < d", '"d" BETWEEN 1 AND 2'])
+def test_a_date_is_not_compared_with_a_number(sql):
+    with pytest.raises(CreditmlError, match="holds dates"):
+        Expression("data.where", sql).holds(pl.DataFrame({"d": [datetime.date(2011, 12, 1)]}))
+
+
+def test_columns_given_to_functions_of_text_are_known():
+    sql = "REPLACE(a, '%', '') || b || DATE(\"c d\", '%Y') || DATE(e) || (f NOT LIKE 'x')"
+    assert Expression("derive.x", sql).text_columns() == ["a", "c d", "f"]
