@@ -97,7 +97,8 @@ def to_labels(column: pl.Series) -> pl.Series:
     if column.dtype.is_decimal():
         text = text.str.replace(r"(\.\d+?)0+$", "$1")
     spellings = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
-    return text.str.normalize("NFC").str.replace(r"^(-?\d+)\.0+$", "$1").replace(spellings)
+    text = text.str.normalize("NFKC").str.strip_chars("\0 ")  # No-break spaces, and padding.
+    return text.str.replace(r"^(-?\d+)\.0+$", "$1").replace(spellings)
 
 
 def label_of(value: Any) -> str:

@@ -66,6 +66,11 @@ def test_labels_do_not_depend_on_the_type(dtype):
     assert values.to_labels(column).to_list() == ["100", "1.5", ""]
 
 
+def test_labels_do_not_depend_on_what_cannot_be_seen():
+    column = pl.Series(["a b", "a\u00a0b", "a b\0", "\uff41 b"])
+    assert values.to_labels(column).to_list() == ["a b"] * 4
+
+
 @pytest.mark.parametrize("cells", [[[1]], [{"a": 1}], [object()]])
 def test_nested_values_are_no_categories(cells):
     with pytest.raises(CreditmlError, match="text or numbers"):
