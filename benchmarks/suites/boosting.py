@@ -7,11 +7,13 @@ from functools import partial
 
 import lightgbm
 import xgboost
+from sklearn.metrics import r2_score
 
 from benchmarks.shapes import Shape, simulate
-from benchmarks.timing import OURS, Contest, auc_of
+from benchmarks.timing import OURS, Contest, Quality, auc_of
 from creditml.kernels.threads import thread_count
 from creditml.models import GradientBoostingClassifier
+from creditml.models.trees.boosting import GradientBoostingRegressor
 
 TREES = 200
 SHAPES = [
@@ -30,18 +32,18 @@ def fit_ours(features, bad, categorical, trees=TREES, **settings):
 
 
 def fit_lightgbm(features, bad, categorical, trees=TREES, weight=None, **settings):
-    settings |= {"objective": "binary", "lambda_l2": 1, "verbose": -1}
+    settings = {"objective": "binary", "lambda_l2": 1, "verbose": -1} | settings
     rows = lightgbm.Dataset(features, bad, weight=weight, categorical_feature=categorical or "auto")
     return lightgbm.train(settings | {"num_threads": thread_count()}, rows, trees).predict
 
 
-def fit_xgboost(features, bad, categorical, trees=TREES):
+def fit_xgboost(features, bad, categorical, trees=TREES, objective="binary:logistic"):
     types = ["c" if place in (categorical or []) else "q" for place in range(features.shape[1])]
     rows = xgboost.QuantileDMatrix(
         features, bad, max_bin=255, feature_types=types, enable_categorical=True
     )
     settings = {
-        "objective": "binary:logistic",
+        "objective": objective,
         "eta": 0.1,
         "grow_policy": "lossguide",
         "max_leaves": 31,
@@ -64,6 +66,27 @@ FITS = {
 def contests(scale):
     for shape in SHAPES:
         yield from _fit_then_predict(shape.scaled(scale))
+    yield _regression(Shape(300_000, 32, 0.4, blank_share=0.1).scaled(scale))
+
+
+def _regression(shape):
+    (features, target), (test_features, test_target) = (simulate(shape, seed) for seed in (0, 1))
+    target, test_target = 3 * target + features[:, 2], 3 * test_target + test_features[:, 2]
+    fits = {
+        OURS: lambda trees: (
+            GradientBoostingRegressor(n_estimators=trees).fit(features, target).forecast
+        ),
+        "LightGBM quantised": partial(
+            fit_lightgbm, features, target, None, objective="l2", use_quantized_grad=True
+        ),
+        "XGBoost": partial(fit_xgboost, features, target, None, objective="reg:squarederror"),
+    }
+    quality = Quality(
+        lambda fit: r2_score(test_target, fit(test_features)), "R2 {:.4f}", True, 1e-3
+    )
+    sides = {name: partial(fit, TREES) for name, fit in fits.items()}
+    work = f"Regression fit {shape.rows:,} x {shape.columns}"
+    return Contest(work, 2, sides, quality, lambda: [fit(2) for fit in fits.values()])
 
 
 def _fit_then_predict(shape):

@@ -38,6 +38,7 @@ class Growth(NamedTuple):
     least_rows_to_split: int
     least_gain: float  # For each unit of the root's weight.
     columns_tried: int
+    random_cuts: bool
     smoothing: float  # Rows' worth of its parent's value that a node's value is given.
 
 
@@ -137,10 +138,9 @@ def _examine(
     total = _quantise(bench.target, bench.weight, center, scale, weight_scale, packed)
     units = scale * (scale / weight_scale)  # Of gain, in one unit of squared error.
     noise = units * (weight / math.log(4) if growth.entropy else squares) / count
-    limits = Limits(0.0, 1.0, growth.least_rows, noise, growth.entropy, 0.0, -np.inf, np.inf)
     right = nodes.rights[numbers[OWN_LEAF]]
     gain, numbers[SPLIT_COLUMN] = _search(
-        data, draw, growth.columns_tried, bench, node, rows, total, limits, right
+        data, draw, growth, bench, node, rows, total, noise, right
     )
     measures[GAIN] = gain / units * (1 + (growth.binary and not growth.entropy))
     return gain >= 0 and measures[GAIN] >= growth.least_gain * nodes.measures[0, WEIGHT]
@@ -150,22 +150,24 @@ def _examine(
 def _search(
     data: Binned,
     draw: Draw,
-    wanted: int,
+    growth: Growth,
     bench: Bench,
     node: int,
     rows: RowList,
     total: int,
-    limits: Limits,
+    noise: float,
     right: Bytes,
 ) -> tuple[float, int]:
-    """The best gain and column among `wanted` random columns, or more if none can be split."""
+    """The best gain and column among some random columns, or more if none can be split."""
     columns, sparse = draw.columns, len(rows) * _SPARSE < len(data.by_row)
-    counted = limits.least_rows > 1
+    least, counted = growth.least_rows, growth.least_rows > 1
     best_gain, best_column, best_cut, best_cells, free = -1.0, int64(0), int64(0), int64(0), 0
     for tried in range(len(columns)):
-        if tried >= wanted and best_gain >= 0:
+        if tried >= growth.columns_tried and best_gain >= 0:
             break
-        chance = uniform_pair(node * len(columns) + tried, draw.salt)[0]
+        chance, luck = uniform_pair(node * len(columns) + tried, draw.salt)
+        luck = luck if growth.random_cuts else -1.0
+        limits = Limits(0.0, 1.0, least, noise, growth.entropy, 0.0, -np.inf, np.inf, luck)
         drawn = tried + int64(chance * (len(columns) - tried))
         column, columns[drawn] = columns[drawn], columns[tried]
         columns[tried] = column

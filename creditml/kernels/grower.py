@@ -11,6 +11,7 @@ import numpy as np
 
 from creditml.kernels.arrays import Bytes, Flags, Floats, Ints, RowList, int64
 from creditml.kernels.binning import BINS, Binned
+from creditml.kernels.hashing import uniform_pair
 from creditml.kernels.histogram import Tally, fill_histogram, partition, unpack
 from creditml.kernels.intrinsics import wait_for_team
 from creditml.kernels.jit import kernel
@@ -26,6 +27,7 @@ class Rules(NamedTuple):
     l2: float
     learning_rate: float
     directions: Floats  # For each column, 1 or -1 if the score must rise or fall with it, or 0.
+    random_cuts: bool
     subsample: float
     dispersion: float  # The variance of a row's slope over its curvature.
     sampling_slope: float  # Rows with a smaller slope are sampled.
@@ -96,7 +98,7 @@ def grow_tree(
     trees.starts[tree + 1] = next_move
     step = rules.learning_rate * rules.hessian_scale / rules.gradient_scale
     for leaf in range(count):
-        limits = _limits(rules, leaves[leaf], me.bounds[leaf], rules.directions[0])
+        limits = _limits(rules, leaves[leaf], me.bounds[leaf], root)
         trees.values[tree, leaf] = -step * bounded_ratio(leaves[leaf, SUM], limits)
         trees.covers[tree, leaf] = unpack(leaves[leaf, SUM])[1] / rules.hessian_scale
 
@@ -130,13 +132,17 @@ def _best_column(gains: Floats) -> int:
 
 
 @kernel()
-def _limits(rules: Rules, leaf: Ints, bounds: Floats, direction: float) -> Limits:
+def _limits(rules: Rules, leaf: Ints, bounds: Floats, column: int) -> Limits:
     """Histograms hold no counts, so a side's rows are estimated from its share of the Hessian."""
     least = unpack(leaf[SUM])[1] * (rules.least_rows - 0.5) / max(leaf[ROWS], 1)
     least = max(least, 1e-3 * rules.hessian_scale, 1.0)
     unit_gain = rules.dispersion * rules.gradient_scale**2 / rules.hessian_scale
-    l2 = rules.l2 * rules.hessian_scale
-    return Limits(l2, least, rules.least_rows, unit_gain, False, -direction, bounds[0], bounds[1])
+    l2, direction = rules.l2 * rules.hessian_scale, -rules.directions[column]
+    # The sum is dithered, so it serves as a salt that all members share.
+    luck = uniform_pair(column, leaf[SUM])[0] if rules.random_cuts else -1.0
+    return Limits(
+        l2, least, rules.least_rows, unit_gain, False, direction, bounds[0], bounds[1], luck
+    )
 
 
 @kernel(inline=True)
@@ -154,7 +160,7 @@ def _split(data: Binned, rules: Rules, shared: Shared, me: Member, leaf: int, ne
     kept, taken = me.leaves[leaf], me.leaves[new]
     column = kept[BEST_COLUMN]
     tally, cut = _tally(data, shared, me, leaf, column), shared.cuts[leaf, column]
-    limits = _limits(rules, kept, me.bounds[leaf], rules.directions[column])
+    limits = _limits(rules, kept, me.bounds[leaf], column)
     taken[SUM] = mark_right(
         tally, kept[SUM], data.categorical[column], limits, me.room, cut, me.right
     )
@@ -208,7 +214,7 @@ def _examine(
             gain, cut = 0.0, 0
             if allowed[column] and leaves[child, DEPTH] < rules.most_depth:
                 tally = _tally(data, shared, me, child, column)
-                limits = _limits(rules, leaves[child], me.bounds[child], rules.directions[column])
+                limits = _limits(rules, leaves[child], me.bounds[child], column)
                 gain, cut = best_split(
                     tally, leaves[child, SUM], data.categorical[column], limits, me.room
                 )

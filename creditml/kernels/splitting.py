@@ -33,6 +33,9 @@ class Limits(NamedTuple):
     direction: float  # 1 or -1 if the ratio G / (H + l2) must rise or fall to the right, or else 0.
     lowest: float  # The bounds on that ratio.
     highest: float
+    luck: (
+        float  # From 0 to 1: where the one cut to try lies, among those allowed. Below 0: try all.
+    )
 
 
 class Room(NamedTuple):
@@ -66,7 +69,10 @@ def best_split(
                 first += 1
             while first < last and room.counts[last - 1] > most:
                 last -= 1
-        found, place = _best_cut(room.sums[first:last], cells[0] * blanks_left, total, limits)
+        extra = cells[0] * blanks_left
+        if limits.luck >= 0:
+            first, last = _one_cut(room.sums, first, last, extra, total, limits)
+        found, place = _best_cut(room.sums[first:last], extra, total, limits)
         if found > gain:
             gain, cut = found, first + place + BINS * blanks_left
     excess = max(0.0, _GAIN_PER_CATEGORY * (places - 1) - _GAIN_OF_NOISE) * categorical
@@ -113,6 +119,19 @@ def _accumulate(cells: Ints, categorical: bool, order: Ints, sums: Ints) -> None
     for place in range(len(sums)):
         running += cells[np.uint64(order[place] if categorical else place + 1)]
         sums[place] = running
+
+
+@kernel(inline=True)
+def _one_cut(
+    sums: Ints, first: int, last: int, extra: int, total: int, limits: Limits
+) -> tuple[int, int]:
+    """Narrow the places from `first` to `last` to the one that `limits.luck` picks, or to none."""
+    while first < last and unpack(sums[first] + extra)[1] < limits.least_hessian:
+        first += 1
+    while first < last and unpack(total - sums[last - 1] - extra)[1] < limits.least_hessian:
+        last -= 1
+    place = first + int64(limits.luck * (last - first))
+    return place, min(place + 1, last)
 
 
 @kernel()

@@ -10,7 +10,7 @@ from creditml.models.trees.bins import room_to_split
 
 
 def limited(l2, least_hessian, least_rows=1):
-    return Limits(l2, least_hessian, least_rows, 1.0, False, 0.0, -np.inf, np.inf)
+    return Limits(l2, least_hessian, least_rows, 1.0, False, 0.0, -np.inf, np.inf, -1.0)
 
 
 def gain_of(right, gradient, hessian, limits):

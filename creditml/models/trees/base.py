@@ -16,6 +16,7 @@ from creditml.models.inputs import Bounds, Choices, count_levels
 from creditml.models.trees.bins import bin_rows, bins_by_row, find_edges
 
 ROUNDS = Bounds(1, 100_000, whole=True)
+ROWS_FOR_ONE_SETTING = 250_000  # From here on, a default search would cost too much time.
 _MOST_WALKERS = 2**16  # Rows that share the work of linking a tree.
 
 
@@ -26,11 +27,13 @@ class TreeModel(Estimator):
     NaN is a blank, and goes to the side of each split that fits it best. A column in
     `categorical_features` holds codes 0, 1, ..., which are split into two sets. Blanks and codes
     that a split did not see follow its heavier side. `min_samples_leaf` counts rows, whatever
-    their weight, and `feature_importances_` is each column's share of the gain.
+    their weight, and `feature_importances_` is each column's share of the gain. With
+    `splitter="random"`, a split tries one random cut of each column, which smooths an ensemble.
     """
 
     max_depth: int | None = None
     min_samples_leaf: int = 1
+    splitter: str = "best"
     max_bins: int = 255
     categorical_features: Sequence[int] | None = None
     random_state: int | None = 0
@@ -38,6 +41,7 @@ class TreeModel(Estimator):
     bounds: ClassVar[Mapping[str, Bounds | Choices]] = {
         "max_depth": Bounds(1, whole=True, optional=True),
         "min_samples_leaf": Bounds(1, whole=True),
+        "splitter": Choices(("best", "random")),
         "max_bins": Bounds(2, BINS - 1, whole=True),
         "random_state": Bounds(0, whole=True, optional=True),
     }

@@ -17,7 +17,7 @@ from creditml.kernels.threads import spans
 from creditml.models.base import Classifier, Regressor, Rows
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
-from creditml.models.trees.base import ROUNDS, TreeModel, join_trees, unit_of
+from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, TreeModel, join_trees, unit_of
 from creditml.models.trees.booster import Booster
 from creditml.models.trees.monotone import Constraints, check_constraints, directions_of
 
@@ -159,6 +159,7 @@ class GradientBoosting(TreeModel):
             l2=float(self.l2),
             learning_rate=float(self.learning_rate),
             directions=np.array(directions, np.float64),
+            random_cuts=self.splitter == "random",
             subsample=float(self.subsample),
             dispersion=dispersion,
             sampling_slope=sampling_slope,
@@ -243,22 +244,44 @@ class GradientBoostingRegressor(GradientBoosting, Regressor):
         return following
 
 
+def _few_leaves(size: Size) -> int:
+    return int(np.clip(round(0.7 * size.events ** (1 / 3)), 3, 31))
+
+
 def _suited_settings(size: Size, given: Parameters) -> Parameters:
     """Few events call for small trees, short steps and strong shrinkage."""
+    leaves, large = _few_leaves(size), size.rows >= ROWS_FOR_ONE_SETTING
     settings: Parameters = {
-        "max_leaf_nodes": int(np.clip(np.sqrt(size.events) / 4, 3, 31)),
+        "max_leaf_nodes": leaves,
         "learning_rate": 0.05 if size.events < 10_000 else 0.1,
         "l2": 10.0,
         "max_features": 0.3,
     }
-    if size.events < size.rows < 250_000:  # It costs some accuracy, and would save little time.
+    if size.events < size.rows and not large:  # It costs some accuracy, and would save little time.
         settings["gradient_sampling"] = False
-    if "n_estimators" not in given and given.get("early_stopping", True):
-        settings |= {"early_stopping": True, "n_estimators": 2000}
-    return settings
+    if "n_estimators" in given or not given.get("early_stopping", True):
+        return settings
+    settings |= {"early_stopping": True, "n_estimators": 2000}
+    if large:
+        return settings
+    settings["n_iter_no_change"] = 30
+    if given.get("max_leaf_nodes", leaves) > 2 * leaves:  # These win only where outcomes are sharp.
+        return settings | {"l2": 1.0}
+    if given.get("splitter") == "random":  # The cuts vary enough.
+        settings["max_features"] = 1.0
+    return settings | {"subsample": 0.6}
+
+
+def _search(size: Size) -> dict[str, list[Any]]:
+    """Size cannot tell whether outcomes are noisy or sharp, nor whether effects are smooth."""
+    if size.rows >= ROWS_FOR_ONE_SETTING:
+        return {}
+    leaves = _few_leaves(size)
+    return {"max_leaf_nodes": [leaves, max(31, 3 * leaves)], "splitter": ["best", "random"]}
 
 
 KIND = Kind(
     {"binary": GradientBoostingClassifier, "continuous": GradientBoostingRegressor},
     settings=_suited_settings,
+    search=_search,
 )

@@ -125,6 +125,7 @@ class Cart(TreeModel):
             least_rows_to_split=int(min(max(self.min_samples_split, 2 * least), rows + 1)),
             least_gain=float(self.min_impurity_decrease),
             columns_tried=self._column_count(),
+            random_cuts=self.splitter == "random",
             smoothing=float(self.smoothing),
         )
         return Grower(data, target, growth, self.ccp_alpha)

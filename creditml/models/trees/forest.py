@@ -14,11 +14,12 @@ from creditml.kernels.threads import parallel_map, spans
 from creditml.models.base import Classifier, Rows
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
-from creditml.models.trees.base import ROUNDS, join_trees, leaf_values
+from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, join_trees, leaf_values
 from creditml.models.trees.cart import Cart, MeanClassifier, MeanRegressor, check_portion, portion
 
 _BATCHES = 32  # A batch of trees shares a thread and its room.
 _LEAST_LEAF = 5  # A smaller leaf would tell a model file's reader about single borrowers.
+_LARGE_LEAF = 15
 
 
 class _Batch(NamedTuple):
@@ -141,16 +142,28 @@ class RandomForestRegressor(Averaged, MeanRegressor):
     max_features: int | float | str | None = "sqrt"
 
 
-def _forest_settings(size: Size, given: Parameters) -> Parameters:
-    return {"n_estimators": 200, "min_samples_leaf": _LEAST_LEAF, "smoothing": 1.0}
-
-
 def _bagging_settings(size: Size, given: Parameters) -> Parameters:
-    return _forest_settings(size, given) | {"n_estimators": 50}
+    """A tree draws up to 80 sqrt(rows) rows, and with large leaves a smaller share."""
+    share = min(1.0, round(80 / size.rows**0.5, 2) or 0.01)
+    settings = {"n_estimators": 50, "min_samples_leaf": _LARGE_LEAF}
+    if given.get("min_samples_leaf", _LARGE_LEAF) >= _LARGE_LEAF:
+        return settings | {"max_samples": min(share, 0.3), "smoothing": 10.0}
+    return settings | {"max_samples": share, "smoothing": 1.0}
+
+
+def _forest_settings(size: Size, given: Parameters) -> Parameters:
+    """Drawn columns already vary the trees, and distinct rows let small leaves cut finer."""
+    fine = given.get("min_samples_leaf", _LARGE_LEAF) < _LARGE_LEAF
+    return _bagging_settings(size, given) | {
+        "n_estimators": 100 if fine and size.rows >= 5_000 else 200,
+        "bootstrap": given.get("oob_score", False) or not fine,
+    }
 
 
 def _search(size: Size) -> dict[str, list[Any]]:
-    return {}
+    if size.rows >= ROWS_FOR_ONE_SETTING:
+        return {}
+    return {"min_samples_leaf": [_LARGE_LEAF, _LEAST_LEAF]}
 
 
 FOREST = Kind(

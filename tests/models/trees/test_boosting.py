@@ -163,6 +163,16 @@ def test_a_move_that_points_outside_the_model_is_refused(field, value):
         Boosting().restore(state)
 
 
+def test_random_cuts_smooth_a_straight_line():
+    line = np.arange(200.0)[:, None]
+    best, random = (
+        GradientBoostingRegressor(max_leaf_nodes=2, splitter=splitter).fit(line, line[:, 0])
+        for splitter in ("best", "random")
+    )
+    assert random.score(line, line[:, 0]) > 0.97
+    assert len(set(random.predict(line))) > len(set(best.predict(line)))
+
+
 def test_no_leaf_of_any_tree_holds_too_few_rows():
     features, target = bent_book(1500, 0)
     model = Boosting(n_estimators=60, learning_rate=0.5, min_samples_leaf=10).fit(features, target)
@@ -214,10 +224,11 @@ def test_each_tree_sees_its_own_share_of_the_rows():
 
 
 @pytest.mark.parametrize("estimator", [Boosting, GradientBoostingRegressor])
-def test_constrained_columns_move_the_forecast_one_way(estimator):
+@pytest.mark.parametrize("splitter", ["best", "random"])
+def test_constrained_columns_move_the_forecast_one_way(estimator, splitter):
     features, _, bad, _ = coarse_book(2000)
     features[::9, 0] = np.nan
-    model = estimator(n_estimators=30, monotonic_cst=[-1, 1, 0, 0])
+    model = estimator(n_estimators=30, splitter=splitter, monotonic_cst=[-1, 1, 0, 0])
 
     def steps(column):
         sweep = np.repeat(features[:100], 40, axis=0)
@@ -264,7 +275,10 @@ def test_unusable_constraints_are_refused(given, cause):
 class TestRegressorContract(Contract):
     model = GradientBoostingRegressor(n_estimators=20)
     grid = {"max_leaf_nodes": [2, 8]}
-    threaded = ({"subsample": 0.5, "monotonic_cst": [0, 1, -1, 0, 0], "early_stopping": True},)
+    threaded = (
+        {"subsample": 0.5, "monotonic_cst": [0, 1, -1, 0, 0], "early_stopping": True},
+        {"splitter": "random"},
+    )
     threaded_rows = 30_000
 
 

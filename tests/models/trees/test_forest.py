@@ -76,6 +76,15 @@ def test_a_split_tries_the_square_root_of_the_columns():
     assert np.mean(model.moves_[:, COLUMN] == 0) == pytest.approx(4 / 16, abs=0.06)
 
 
+def test_random_cuts_fall_evenly_on_those_that_are_allowed():
+    line = np.arange(20.0)[:, None]
+    model = BaggingRegressor(n_estimators=600, max_depth=1, min_samples_leaf=8, bootstrap=False)
+    model.set_params(splitter="random").fit(line, line[:, 0])
+    rows, counts = np.unique(model.leaf_covers_[:, 0], return_counts=True)
+    assert rows.tolist() == [8, 9, 10, 11, 12]
+    assert counts == pytest.approx(120, abs=35)
+
+
 def test_bagging_draws_columns_for_a_whole_tree():
     model = BaggingRegressor(max_features=2, max_samples=0.2).fit(X, Y)
     used = [frozenset(tree) for tree in np.split(model.moves_[:, COLUMN], model.starts_[1:-1])]
