@@ -58,6 +58,8 @@ def read_head(rows: list[Row], header: int | None) -> Head:
         raise CreditmlError(
             f"data.header is {header}, but the names must be in the first {len(rows)} lines."
         )
+    if not any(map(any, rows)):
+        raise ValueError(f"its first {len(rows)} lines are empty.")
     width = len(rows[header - 1]) if header else _width(rows)
     most = max(len(_filled(row)) for row in rows if len(row) == width)
     full = [
@@ -71,6 +73,11 @@ def read_head(rows: list[Row], header: int | None) -> Head:
     typed = [column for column in range(width) if _holds_values(row[column] for row in later)]
     block = [header - 1] if header else [] if header == 0 else _header_rows(rows, full, typed)
     first = block[0] if block else _first_data_row(rows, width)
+    if block and not header and not typed and first and len(above := rows[first - 1]) != width:
+        # With no numbers below to vouch for it, this may be a damaged row under the true header.
+        is_row = len(_filled(above)) > 1 or is_value(above[0])
+        if is_row:
+            raise DamageError(first, width, len(above))
     skipped = [_layout(place, rows[place], "title") for place in range(first)]
     names, chosen = [""] * width, None
     if block:

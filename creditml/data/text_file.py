@@ -26,16 +26,18 @@ class Text(NamedTuple):
     notes: list[Note]
 
 
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+def _only_member(file: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
         names = [name for name in names if not name.endswith("/")]
         if len(names) != 1:
-            raise CreditmlError(f"{path} must hold one file, but has {listing(names)}. Unpack it.")
+            raise CreditmlError(
+                f"{file.name} must hold one file, but has {listing(names)}. Unpack it."
+            )
         return archive.open(names[0])
 
 
-PACKINGS: dict[str, Callable[[Path], Any]] = {
+PACKINGS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -72,18 +74,17 @@ def _check_first_line(path: Path, head: bytes) -> None:
 
 
 def _unpack(path: Path) -> Bytes:
-    size = path.stat().st_size
-    if size == 0:
+    if path.stat().st_size == 0:
         return b""
     if path.suffix.lower() not in PACKINGS:
         with path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     blocks: list[bytes] = []
-    with PACKINGS[path.suffix.lower()](path) as stream:
+    with path.open("rb") as file, PACKINGS[path.suffix.lower()](file) as stream:
         while block := stream.read(_BLOCK):
             blocks.append(block)
             _check_first_line(path, blocks[0])
-            check_packing(str(path), size, len(blocks) * _BLOCK)
+            check_packing(str(path), file.tell(), len(blocks) * _BLOCK)
     return b"".join(blocks)
 
 

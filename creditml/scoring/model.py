@@ -12,6 +12,7 @@ import polars as pl
 from creditml.backtest.model_file import read_model
 from creditml.backtest.pipeline import Pipeline
 from creditml.data import values
+from creditml.data.formats import Format
 from creditml.data.sources import Reading, Source, open_source
 from creditml.kernels.arrays import Ints
 from creditml.loans.cutoffs import decide
@@ -41,7 +42,8 @@ class Model:
         wanted = list(dict.fromkeys([*schema.sources(), *ids]))
         for name in wanted:
             source.require(name, "the model uses")
-        reading = source.load(wanted, [*schema.text_sources(), *ids], known=schema.formats)
+        known = dict.fromkeys(ids, Format("id")) | schema.formats
+        reading = source.load(wanted, schema.text_sources(), known=known)
         with source.locating():
             return self._score_rows(reading.frame, ids, date), reading
 

@@ -96,7 +96,7 @@ def test_a_faulty_scenario_is_explained(old, new, said):
     [
         ("run absent.toml --out reports/book", "no scenario file at absent.toml"),
         ("run loans.parquet --out reports/book", "cannot be read as TOML"),
-        ("run book.toml --data book.toml", "not a .parquet, .csv"),
+        ("run book.toml --data book.toml", "book.toml has"),
         ("run book.toml --out loans.parquet", "is a file"),
         ("run book.toml --out .", "replaces its folder whole"),
         ("run book.toml --out reports", "'book'"),
@@ -179,9 +179,9 @@ def test_formula_text_is_quoted_in_csv_and_kept_in_parquet():
 
 def test_an_unreadable_value_keeps_the_earlier_scores():
     Path("s.csv").write_text("last night")
-    small_book.loans()[:2].with_columns(rate=pl.Series(["0.1", "13%"])).write_csv("a.csv")
+    small_book.loans()[:2].with_columns(rate=pl.Series(["0.1", "high"])).write_csv("a.csv")
     message = fail(f"score {RUN}/models/logistic.cml a.csv --out s.csv")
-    assert "'rate' holds '13%' in data row 2" in message
+    assert "'rate' holds 'high' in data row 2" in message
 
 
 @pytest.mark.parametrize(

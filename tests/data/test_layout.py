@@ -105,6 +105,12 @@ def test_damage_is_an_error_with_its_line(load, save, damage, above):
         load(save("Loans\n" + HEADER + FIRST * above + damage + below))
 
 
+@pytest.mark.parametrize("content", ["x\n1\n2,3\n", "id,g\nx,A\ny,B,\nz,C,\nw,D,\n"])
+def test_a_damaged_row_is_not_taken_for_the_header(save, content):
+    with pytest.raises(CreditmlError, match="Line 3 "):
+        open_source(save(content))
+
+
 def test_damage_is_found_in_columns_that_are_not_read(save):
     with pytest.raises(CreditmlError, match="Line 5 "):
         open_source(save(CLEAN + "4,Paris\n5,Rome,1,2\n")).read(["id"])
