@@ -38,6 +38,11 @@ class Recipe:
             raise CreditmlError(
                 f"Model {entry.name!r} has imbalance, but {task.name} have no classes."
             )
+        if entry.imbalance == "smote" and entry.kind == "scorecard" and data.special:
+            raise CreditmlError(
+                f"Model {entry.name!r} would have SMOTE mix data.special codes with quantities. "
+                'Set imbalance = "weights".'
+            )
         column = entry.column
         if column and entry.calibration == "none" and schema.features[column] == "category":
             raise CreditmlError(
@@ -56,6 +61,9 @@ class Recipe:
     @property
     def style(self) -> Style:
         entry, accepted = self.entry, self.estimator_class.parameter_defaults()
+        products = entry.interactions or False
+        if isinstance(products, list):
+            products = [names for names in products if self._dropped.isdisjoint(names)]
         return Style(
             transform=entry.transform or self.kind.transform,
             impute=not self.estimator_class.takes_blanks,
@@ -65,7 +73,7 @@ class Recipe:
             ordered={name: list(map(label_of, order)) for name, order in self.data.ordered.items()},
             categories=entry.categories,
             degree=entry.polynomial or 1,
-            interactions=entry.interactions or False,
+            interactions=products,
             components=entry.components,
         )
 
@@ -101,12 +109,18 @@ class Recipe:
         }
         accepted = self.estimator_class.parameter_defaults()
         engine = {name: value for name, value in offered.items() if name in accepted}
-        if by_name := parameters.get("monotonic_cst"):
-            if isinstance(by_name, dict):  # A feature search may have dropped some.
-                dropped = set(self.data.features) - self.schema.features.keys()
-                by_name = {name: way for name, way in by_name.items() if name not in dropped}
-            directions = directions_of(
-                by_name, layout["feature_names"], layout["categorical_features"]
-            )
-            parameters = parameters | {"monotonic_cst": directions}
+        parameters = {
+            key: {name: one for name, one in value.items() if name not in self._dropped}
+            if isinstance(value, dict)
+            else value
+            for key, value in parameters.items()
+        }
+        if constraints := parameters.get("monotonic_cst"):
+            names, coded = layout["feature_names"], layout["categorical_features"]
+            parameters["monotonic_cst"] = directions_of(constraints, names, coded)
         return self.estimator_class(**(engine | parameters))
+
+    @property
+    def _dropped(self) -> set[str]:
+        """The features that a search took out. Settings that name one no longer apply."""
+        return set(self.data.features) - self.schema.features.keys()

@@ -52,7 +52,7 @@ def build_sample(scenario: Scenario, table: Table, labels: Labels) -> Sample:
         raise CreditmlError(f"No row is left to backtest ({table.exclusions.summary()}).")
     dates = days(table.dates(data.date, rows)) if data.date else None
     if data.id:
-        order = _order_by_id(frame[data.id].gather(rows), rows, dates, scenario.target.panel)
+        order = _order_by_id(frame[data.id].gather(rows), rows, dates, scenario.ids_repeat)
         rows, dates = rows[order], None if dates is None else dates[order]
     ids = frame[data.id].gather(rows) if data.id else None
     groups = values.key_ranks(frame[data.group].gather(rows), rows) if data.group else None

@@ -89,7 +89,7 @@ def read_columns(scenario: Scenario, source: Source) -> Reading:
     reading = source.load(
         list(wanted.values()),
         [name for name in keys if name and name not in known and name != data.date],
-        dates=[name for name in (data.date, target.default_date) if name and name not in known],
+        dates=[name for name in scenario.date_columns() if name not in known],
         known=spelled,
         needed=set(wanted.values()) - operands,
     )
@@ -136,8 +136,6 @@ def _conditions(scenario: Scenario) -> list[Expression | None]:
 
 def _refuse_outcomes_as_inputs(scenario: Scenario) -> None:
     outcomes = scenario.outcome_columns()
-    if scenario.target.panel:  # A snapshot's own status is known on its date.
-        del outcomes[scenario.target.column]
     for column, key in (scenario.cost_columns() | scenario.model_columns()).items():
         derive, sources = trace([column], scenario.derive)
         for origin in outcomes.keys() & {column, *derive, *sources}:

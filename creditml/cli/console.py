@@ -12,8 +12,7 @@ from creditml.jobs.result import RunResult
 from creditml.progress import Progress
 from creditml.report.account import reading_lines
 from creditml.report.findings import Findings
-from creditml.report.grids import brief_comparison
-from creditml.report.verdict import cautions, verdict
+from creditml.tasks import task_module
 
 
 @contextmanager
@@ -53,14 +52,15 @@ def print_summary(result: RunResult, folder: Path) -> None:
         return encoded.decode(console.encoding)
 
     findings = Findings(result.tables, result.record)
-    grid = brief_comparison(findings)
+    own = task_module("report.{}", findings.scenario["task"])
+    grid = own.brief_comparison(findings)
     first, *others = grid.headings
     columns = [Column(heading, justify="right", overflow="fold") for heading in others]
     table = Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in grid.rows:
         table.add_row(*(printable(cell.text) for cell in row))
     console.print(table)
-    for sentence in [*verdict(findings), *(f"Note: {note}" for note in cautions(findings))]:
+    for sentence in [*own.verdict(findings), *(f"Note: {note}" for note in own.cautions(findings))]:
         console.print(printable(sentence))
     rows = result.record["rows"]
     console.print(

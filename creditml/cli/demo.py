@@ -3,10 +3,11 @@ from pathlib import Path
 import click
 
 from creditml.cli import options
+from creditml.tasks import TASKS
 
 
 @click.command()
-@click.argument("task", type=click.Choice(["loans"]), default="loans")
+@click.argument("task", type=click.Choice(TASKS), default="loans")
 @click.option(
     "--out",
     type=options.PATH,
@@ -17,7 +18,7 @@ from creditml.cli import options
 )
 @options.threads
 def demo(task: str, out: Path, threads: int | None) -> None:
-    """Backtest a simulated book. Its data and scenario are saved in the run folder.
+    """Backtest simulated data. The data and its scenario are saved in the run folder.
 
     \b
     Example:
@@ -27,5 +28,5 @@ def demo(task: str, out: Path, threads: int | None) -> None:
     from creditml.jobs.demo import demo as demo_job
 
     with progress_bars() as progress:
-        result = demo_job(out, threads, progress)
+        result = demo_job(task, out, threads, progress)
     print_summary(result, out)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from creditml.cli import options
+from creditml.tasks import TASKS
 
 
 @click.command()
@@ -15,7 +16,7 @@ from creditml.cli import options
     "--out", type=options.PATH, metavar="FILE", help="The scenario. [default: <data name>.toml]"
 )
 @click.option("--force", is_flag=True, help="Replace the scenario file if it exists.")
-@click.option("--task", type=click.Choice(["loans"]), default="loans", show_default=True)
+@click.option("--task", type=click.Choice(TASKS), default="loans", show_default=True)
 @click.option("--id", metavar="COL", help="Identifies a row. [default: proposed]")
 @click.option("--group", metavar="COL", help="Identifies a borrower. [default: proposed]")
 @click.option("--date", metavar="COL", help="The row's own date. [default: proposed]")

@@ -7,17 +7,19 @@ from creditml.files import as_parquet
 from creditml.jobs.result import RunResult
 from creditml.jobs.run import run
 from creditml.jobs.run_folder import check_replaceable
-from creditml.loans.simulation import SCENARIO, simulate_loans
 from creditml.progress import Progress, silent
+from creditml.tasks import task_module
 
 
-def demo(out: Path, threads: int | None = None, progress: Progress = silent) -> RunResult:
-    """Run a simulated loan book, and write its data and its scenario into the run folder."""
+def demo(
+    task: str, out: Path, threads: int | None = None, progress: Progress = silent
+) -> RunResult:
+    """Run a task on simulated data, and write the data and its scenario into the run folder."""
     check_replaceable(out)
-    loans, scenario = simulate_loans(), tomllib.loads(SCENARIO)
-    result = run(scenario, loans, threads=threads, progress=progress)
+    simulation = task_module("{}.simulation", task)
+    text, data = simulation.SCENARIO, getattr(simulation, f"simulate_{task}")()
+    scenario = tomllib.loads(text)
+    result = run(scenario, data, threads=threads, progress=progress)
     progress("Writing", None)
-    result.save(
-        out, {scenario["data"]["path"]: as_parquet(loans), "scenario.toml": SCENARIO.encode()}
-    )
+    result.save(out, {scenario["data"]["path"]: as_parquet(data), "scenario.toml": text.encode()})
     return result

@@ -16,7 +16,7 @@ from creditml.errors import CreditmlError, suggestion
 from creditml.files import replacing
 from creditml.jobs.drafting.draft import Draft
 from creditml.jobs.drafting.loans import draft_loans
-from creditml.scenario.sections import Target
+from creditml.scenario.loans import Target
 
 _DRAFTERS = {"loans": draft_loans}
 _READING_KEYS = [key.name for key in fields(Options)]

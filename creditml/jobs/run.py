@@ -13,12 +13,11 @@ import numpy as np
 import polars as pl
 
 from creditml.backtest import tables as engine_tables
+from creditml.backtest.domain import Book
 from creditml.backtest.engine import Results, run_backtest
-from creditml.backtest.leakage.audit import Audit
 from creditml.backtest.notes import engine_notes
 from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.recipe import Recipe
-from creditml.backtest.sample import Sample, build_sample
 from creditml.backtest.table import Exclusions, prepare_table, read_columns
 from creditml.data.containers import is_address
 from creditml.data.database import check_address
@@ -29,14 +28,10 @@ from creditml.jobs.result import RUN_FORMAT_VERSION, RunResult
 from creditml.jobs.run_folder import check_replaceable
 from creditml.kernels.jit import must_compile
 from creditml.kernels.threads import use_threads
-from creditml.loans.assessment import assess
-from creditml.loans.economics import Economics, read_economics
-from creditml.loans.labels import label_loans
-from creditml.loans.leakage import audit_loans, leakage_notes
-from creditml.loans.lineup import LOANS, default_models
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
 from creditml.scenario.scenario import Scenario
+from creditml.tasks import task_module
 from creditml.version import __version__
 
 _PACKAGES = ("numba", "numpy", "polars", "pyarrow", "scipy")
@@ -53,11 +48,12 @@ def run(
     """Backtest a scenario, given as the path of a TOML file or as a dictionary.
 
     `data` takes the place of `data.path`: a file or a folder, a list of them, a database's address,
-    or a Polars, pandas or Arrow table. The run
-    folder is written only if `out` is given; the result's `save` can write it later.
+    or a Polars, pandas or Arrow table. The run folder is written only if `out` is given; the
+    result's `save` can write it later.
     """
     progress("Reading", None)
-    settings = load_scenario(scenario).with_models(default_models())
+    settings = load_scenario(scenario)
+    settings = settings.with_models(task_module("{}.domain", settings.task).default_models())
     home = Path() if isinstance(scenario, Mapping) else Path(scenario).parent
     source = _open(settings, home, data)
     inputs = [*source.files, *([] if isinstance(scenario, Mapping) else [Path(scenario)])]
@@ -85,34 +81,26 @@ def _open(scenario: Scenario, home: Path, data: Any) -> Source:
     return open_source(data, **options)
 
 
-def _read(
-    scenario: Scenario, source: Source
-) -> tuple[Sample, Economics, Exclusions, Reading, str, Audit]:
+def _read(scenario: Scenario, source: Source) -> tuple[Book, Exclusions, Reading, str]:
     """The table lives only here, so its memory is free before the fits start."""
     reading = read_columns(scenario, source)
     digest = source.sha256(reading.frame)
     numbers = [name for name, form in reading.formats.items() if form.kind == "number"]
     table = prepare_table(scenario, reading.frame, numbers)
     reading = replace(reading, frame=pl.DataFrame())
-    labels = label_loans(scenario, table)
-    sample = build_sample(scenario, table, labels.labels)
-    return (
-        sample,
-        read_economics(scenario.costs, table.frame, sample, labels),
-        table.exclusions,
-        reading,
-        digest,
-        audit_loans(scenario, table, sample, labels).enforce(),
-    )
+    book: Book = task_module("{}.domain", scenario.task).prepare(scenario, table)
+    book.audit.enforce()
+    return book, table.exclusions, reading, digest
 
 
 def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResult:
-    sample, economics, exclusions, reading, digest, audit = _read(scenario, source)
+    book, exclusions, reading, digest = _read(scenario, source)
+    sample, task = book.sample, book.task
     backtest = resolve(scenario.backtest, scenario.scheme, sample)
     scenario = scenario.model_copy(update={"backtest": backtest})
-    periods = plan_periods(backtest, LOANS, sample, scenario.seed)
+    periods = plan_periods(backtest, task, sample, scenario.seed)
     recipes = [
-        Recipe.of(entry, LOANS, scenario.data, sample.schema, scenario.seed)
+        Recipe.of(entry, task, scenario.data, sample.schema, scenario.seed)
         for entry in scenario.models
     ]
     stage = "Compiling kernels (once) and fitting" if must_compile() else "Fitting"
@@ -121,7 +109,8 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     )
 
     progress("Measuring", None)
-    tables, pipelines = assess(scenario, results, economics)
+    champion = scenario.champion or results.best_model()
+    tables, pipelines, notes, counts, facts = book.assess(results, champion)
     left_out = exclusions.table()
     tables |= (
         engine_tables.model_tables(results)
@@ -130,7 +119,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
             "periods": engine_tables.periods_table(results),
             "tuning": engine_tables.tuning_table(results),
             "exclusions": left_out,
-            "leakage": audit.table(),
+            "leakage": book.audit.table(),
             "account": engine_tables.account_table(results, left_out),
         }
     )
@@ -143,17 +132,16 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     record = {
         "format_version": RUN_FORMAT_VERSION,
         "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        "champion": scenario.champion or results.best_model(),
+        "champion": champion,
         "rows": {
             "read": len(sample.row) + len(left_out),
             "labelled": len(sample.row),
             "tested": len(results.tested_once),
-            "tested_events": int(np.count_nonzero(sample.target[results.tested_once])),
-            "tested_with_cash": int(np.count_nonzero(economics.has_cash[results.tested_once])),
             "excluded": len(left_out),
+            **counts,
         },
-        "cutoffs": {name: one.cutoff and asdict(one.cutoff) for name, one in pipelines.items()},
-        "notes": leakage_notes(scenario, audit, tables["metrics"]) + engine_notes(results),
+        **facts,
+        "notes": notes + engine_notes(results),
         "data": {"file": source.path and source.path.name, "sha256": digest},
         "column_types": sample.schema.features,
         "column_formats": {name: asdict(form) for name, form in reading.formats.items()},

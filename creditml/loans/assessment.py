@@ -15,12 +15,7 @@ from creditml.loans import grades, measures
 from creditml.loans.booking import Ledger
 from creditml.loans.cutoffs import Policy, decide
 from creditml.loans.economics import Economics
-from creditml.scenario.scenario import Scenario
-
-
-class Assessment(NamedTuple):
-    tables: dict[str, pl.DataFrame]
-    pipelines: dict[str, Pipeline]
+from creditml.scenario.loans import LoanScenario
 
 
 class _OneModel(NamedTuple):
@@ -30,7 +25,9 @@ class _OneModel(NamedTuple):
     cutoff: Cutoff | None
 
 
-def assess(scenario: Scenario, results: Results, economics: Economics) -> Assessment:
+def assess(
+    scenario: LoanScenario, results: Results, economics: Economics
+) -> tuple[dict[str, pl.DataFrame], dict[str, Pipeline]]:
     policy, ledger = Policy.of(scenario), Ledger(results, economics, scenario.seed)
     assessed = parallel_map(
         lambda name: _assess_one(name, results, economics, policy, ledger), results.tracks
@@ -50,7 +47,7 @@ def assess(scenario: Scenario, results: Results, economics: Economics) -> Assess
     pipelines = {
         name: _with_cutoff(results, name, by_model[name].cutoff) for name in results.models
     }
-    return Assessment(tables, pipelines)
+    return tables, pipelines
 
 
 def _assess_one(

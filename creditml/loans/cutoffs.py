@@ -12,8 +12,7 @@ from creditml.evaluation import thresholds
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats
 from creditml.loans.economics import Economics
-from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import Costs, Threshold
+from creditml.scenario.loans import Costs, LoanScenario, Threshold
 
 # For the rules that are booked only for comparison, when the scenario gives them no value.
 _SHARE_APPROVED = 0.8
@@ -30,7 +29,7 @@ class Policy:
     basis: str | None  # The earnings that the profit rule maximises.
 
     @classmethod
-    def of(cls, scenario: Scenario) -> "Policy | None":
+    def of(cls, scenario: LoanScenario) -> "Policy | None":
         """None when the scenario has neither costs nor a rule: then nothing is decided."""
         costs, threshold = scenario.costs, scenario.threshold or Threshold()
         if costs is None and scenario.threshold is None:

@@ -9,7 +9,7 @@ from creditml.backtest.sample import Sample
 from creditml.data import values
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.loans.labels import LoanLabels
-from creditml.scenario.sections import Costs
+from creditml.scenario.loans import Costs
 
 
 @dataclass(frozen=True)

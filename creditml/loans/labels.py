@@ -13,8 +13,7 @@ from creditml.kernels.arrays import Flags, Ints
 from creditml.loans.panel import follow_accounts
 from creditml.loans.statuses import Status, read_statuses
 from creditml.scenario.durations import is_duration
-from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import Target
+from creditml.scenario.loans import LoanScenario, Target
 
 _MOST_OPEN = 0.05
 _IMMATURE = "outcome not yet known on as_of"
@@ -28,7 +27,7 @@ class LoanLabels(NamedTuple):
     bad_later: Flags  # Good over the horizon, and bad after it.
 
 
-def label_loans(scenario: Scenario, table: Table) -> LoanLabels:
+def label_loans(scenario: LoanScenario, table: Table) -> LoanLabels:
     """Label the rows that remain in `table`, and add those with no label to its exclusions."""
     count = len(table.frame)
     known = np.zeros(count, np.int64)
@@ -42,7 +41,7 @@ def label_loans(scenario: Scenario, table: Table) -> LoanLabels:
     return result
 
 
-def _label_whole_loans(scenario: Scenario, table: Table, result: LoanLabels) -> None:
+def _label_whole_loans(scenario: LoanScenario, table: Table, result: LoanLabels) -> None:
     target = scenario.target
     rows, statuses = _not_ignored(target, table, table.exclusions.remaining())
     if len(rows) == 0:
@@ -72,7 +71,7 @@ def _label_whole_loans(scenario: Scenario, table: Table, result: LoanLabels) -> 
     result.closed[rows] = bad | (statuses == Status.GOOD)
 
 
-def _label_snapshots(scenario: Scenario, table: Table, result: LoanLabels) -> None:
+def _label_snapshots(scenario: LoanScenario, table: Table, result: LoanLabels) -> None:
     """A label comes from the account's later rows, also from those that `where` leaves out."""
     target, data, kept = scenario.target, scenario.data, table.exclusions.remaining()
     assert data.group and data.date and target.horizon and result.labels.known is not None

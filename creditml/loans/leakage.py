@@ -11,13 +11,13 @@ from creditml.backtest.table import Table
 from creditml.kernels.arrays import Flags
 from creditml.loans.labels import LoanLabels
 from creditml.loans.vocabulary import outcome_named
-from creditml.scenario.scenario import Scenario
+from creditml.scenario.loans import LoanScenario
 
 _DAYS_IN_ARREARS = 75  # From the last snapshot before a default: it, and two monthly ones more.
 _IMPLAUSIBLE_AUC, _IMPLAUSIBLE_AUC_OF_PANEL = 0.97, 0.995
 
 
-def audit_loans(scenario: Scenario, table: Table, sample: Sample, labels: LoanLabels) -> Audit:
+def audit_loans(scenario: LoanScenario, table: Table, sample: Sample, labels: LoanLabels) -> Audit:
     """Search for what columns know of the label, and of defaults after the horizon too.
 
     A recovery marks every default, so it is plainest when later defaults are not counted as good.
@@ -33,7 +33,7 @@ def audit_loans(scenario: Scenario, table: Table, sample: Sample, labels: LoanLa
     return audit_columns(scenario, table, sample, outcomes, vocabulary)
 
 
-def leakage_notes(scenario: Scenario, audit: Audit, metrics: pl.DataFrame) -> list[str]:
+def leakage_notes(scenario: LoanScenario, audit: Audit, metrics: pl.DataFrame) -> list[str]:
     """The audit's notes, led by a warning if the columns together did too well to believe."""
     limit = _IMPLAUSIBLE_AUC_OF_PANEL if scenario.target.panel else _IMPLAUSIBLE_AUC
     pooled = metrics.filter(period="all", sample="test", metric="auc")

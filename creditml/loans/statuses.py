@@ -10,7 +10,7 @@ from creditml.data import values
 from creditml.errors import CreditmlError, listing
 from creditml.features.categories import BLANK
 from creditml.kernels.arrays import Ints
-from creditml.scenario.sections import Target
+from creditml.scenario.loans import Target
 
 _BAD_OF_FLAG = {"0": "1", "1": "1", "false": "true", "true": "true"}
 

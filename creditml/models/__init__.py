@@ -6,6 +6,9 @@ from creditml.models.linear.binary import LogisticRegression, ProbitRegression
 from creditml.models.linear.regression import ElasticNet, Lasso, LinearRegression, Ridge
 from creditml.models.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from creditml.models.network.estimators import MLPClassifier, MLPRegressor
+from creditml.models.parametric.curve import NonlinearLeastSquares
+from creditml.models.parametric.garch import GARCH
+from creditml.models.parametric.likelihood import MaximumLikelihood
 from creditml.models.scorecard.estimator import Scorecard
 from creditml.models.svm.linear import LinearSVC
 from creditml.models.svm.machines import SVC, SVR
@@ -20,6 +23,7 @@ from creditml.models.trees.forest import (
 from creditml.models.trees.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = [
+    "GARCH",
     "SVC",
     "SVR",
     "AdaBoostClassifier",
@@ -41,6 +45,8 @@ __all__ = [
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",
+    "MaximumLikelihood",
+    "NonlinearLeastSquares",
     "ProbitRegression",
     "RandomForestClassifier",
     "RandomForestRegressor",

@@ -32,7 +32,7 @@ class FitSection(NamedTuple):
 
 def fit_sections(findings: Findings) -> list[FitSection]:
     sections = []
-    for model in findings.record["cutoffs"]:
+    for model in (entry["name"] for entry in findings.scenario["models"]):
         own = {
             name: findings.rows(name, model=model)
             for name in findings.tables.keys() & {*_TABLES, *_PLOTS}

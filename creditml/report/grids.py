@@ -1,11 +1,10 @@
-"""The report's tables, as rows of formatted cells."""
+"""Tables as rows of formatted cells."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from creditml.report import formats
-from creditml.report.findings import BASIS_NAMES, Findings, Row, limits
+from creditml.report.findings import Findings, Row, limits
 
 
 class Cell(NamedTuple):
@@ -19,116 +18,8 @@ class Grid(NamedTuple):
     marked: int | None = None  # The row to highlight.
 
 
-def _figure(row: Row, show: Callable[[float], str], name: str = "value") -> Cell:
+def figure(row: Row, show: Callable[[float], str], name: str = "value") -> Cell:
     return Cell(show(row[name]), limits(row, show, "" if name == "value" else f"{name}_"))
-
-
-def comparison(findings: Findings) -> Grid:
-    fine = partial(formats.decimal, places=4)
-    columns: dict[str, Callable[[str], Cell]] = {
-        "Model": lambda model: Cell(model, _role(findings, model)),
-        "AUC": lambda model: _figure(findings.metric(model, "auc"), formats.decimal),
-        "Log loss": lambda model: _figure(findings.metric(model, "log_loss"), fine),
-        "Brier": lambda model: _figure(findings.metric(model, "brier"), fine),
-        "Training AUC": lambda model: _figure(
-            findings.metric(model, "auc", "train"), formats.decimal
-        ),
-        "Mean PD": lambda model: Cell(formats.percent(findings.metric(model, "mean_pd")["value"])),
-    }
-    if findings.rule:
-        columns["Approved"] = lambda model: Cell(
-            formats.percent(findings.booked(model)["approval_rate"])
-        )
-    for basis in findings.bases:
-        columns[f"Gain in {BASIS_NAMES[basis]}"] = partial(_gain, findings, basis)
-    rows = [[cell(model) for cell in columns.values()] for model in findings.models]
-    return Grid(list(columns), rows, findings.models.index(findings.champion))
-
-
-def brief_comparison(findings: Findings) -> Grid:
-    """The comparison, narrow enough for a terminal."""
-    grid = comparison(findings)
-    kept = [
-        place
-        for place, name in enumerate(grid.headings)
-        if name not in ("Brier", "Training AUC", "Mean PD")
-    ]
-    headings = [grid.headings[place] for place in kept]
-    return Grid(headings, [[row[place] for place in kept] for row in grid.rows], grid.marked)
-
-
-def rules(findings: Findings, model: str) -> Grid:
-    headings = ["Rule", "Z", "Approved", "Bad rate"]
-    for basis in findings.bases:
-        headings += [BASIS_NAMES[basis].capitalize(), "Gain over approving all"]
-    rows = []
-    for booked in findings.rows("decisions", model=model, period="all"):
-        cells = [
-            Cell(booked["description"], "decides" if booked["rule"] == findings.rule else ""),
-            _range_of_z(findings, model, booked),
-            Cell(formats.percent(booked["approval_rate"])),
-            Cell(formats.percent(booked["bad_rate"])),
-        ]
-        for basis in findings.bases:
-            gain = (
-                Cell("")
-                if booked["rule"] == "approve_all"
-                else _figure(booked, formats.gain, f"{basis}_gain")
-            )
-            cells += [_figure(booked, formats.money, basis), gain]
-        rows.append(cells)
-    return Grid(headings, rows, 0)
-
-
-def cost_ratios(findings: Findings) -> Grid:
-    rows = [
-        [
-            Cell(formats.plural(row["cost_ratio"], "good loan")),
-            Cell(formats.threshold(row["z"])),
-            Cell(formats.percent(row["approval_rate"])),
-            Cell(formats.percent(row["bad_rate"])),
-        ]
-        for row in findings.rows("cost_ratios", model=findings.expected)
-    ]
-    return Grid(["One bad loan wipes out", "Break-even Z", "Approved", "Bad rate"], rows)
-
-
-def periods(findings: Findings) -> Grid:
-    model, rows = findings.expected, []
-    aucs = {
-        row["period"]: row
-        for row in findings.rows("metrics", model=model, metric="auc", sample="test")
-    }
-    booked = findings.rows("decisions", model=model, rule=findings.rule) if findings.rule else []
-    cutoffs = {row["period"]: row["z"] for row in booked}
-    for period in findings.rows("periods"):
-        name = period["period"]
-        cells = [Cell(name)]
-        for side in ("train", "test"):
-            cells.append(
-                Cell(
-                    formats.count(period[f"{side}_rows"]),
-                    f"{formats.count(period[f'{side}_events'])} bad",
-                )
-            )
-        if period["skipped"]:
-            cells += [Cell("skipped", period["skipped"]), Cell("")]
-        else:
-            one_class = aucs[name]["value"] is None
-            auc = (
-                Cell(formats.NOT_AVAILABLE, "one class")
-                if one_class
-                else _figure(aucs[name], formats.decimal)
-            )
-            cells += [Cell(period["selected"]), auc]
-        if booked:
-            z = cutoffs.get(name)
-            cells.append(
-                Cell("" if period["skipped"] else "by loan" if z is None else formats.threshold(z))
-            )
-        rows.append(cells)
-    first = "Refitted on" if findings.point_in_time else findings.period_word.capitalize()
-    return Grid([first, "Trained on", "Tested", "Model", "AUC", *["Z"] * bool(booked)], rows)
 
 
 def account(findings: Findings) -> Grid:
@@ -141,29 +32,3 @@ def account(findings: Findings) -> Grid:
     ]
     read = [Cell("Read"), Cell(formats.count(findings.record["rows"]["read"]))]
     return Grid(["Rows", "Count"], [*rows, read], len(rows))
-
-
-def _role(findings: Findings, model: str) -> str:
-    roles = {
-        "champion": model == findings.champion,
-        "incumbent": model in findings.incumbents,
-        "what to expect": model == findings.expected != findings.champion,
-    }
-    return ", ".join(role for role, holds in roles.items() if holds)
-
-
-def _gain(findings: Findings, basis: str, model: str) -> Cell:
-    return _figure(findings.booked(model), formats.gain, f"{basis}_gain")
-
-
-def _range_of_z(findings: Findings, model: str, booked: Row) -> Cell:
-    if booked["rule"] == "approve_all":
-        return Cell("none")
-    rows = findings.rows("decisions", model=model, rule=booked["rule"])
-    cutoffs = sorted({row["z"] for row in rows} - {None})
-    if len(cutoffs) > 1:
-        return Cell(
-            f"{formats.threshold(cutoffs[0])} to {formats.threshold(cutoffs[-1])}",
-            f"by {findings.period_word}",
-        )
-    return Cell(formats.threshold(cutoffs[0]) if cutoffs else "by loan")

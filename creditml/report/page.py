@@ -1,4 +1,9 @@
-"""The report: one HTML file, with no script and nothing to fetch."""
+"""The report: one HTML file, with nothing to fetch.
+
+A task's module here has `TITLE`, and functions of the findings: `verdict` and `cautions`
+(sentences), `brief_comparison` (for a terminal), and `content`, for its template, which extends
+page.html.
+"""
 
 import json
 from collections.abc import Mapping
@@ -8,10 +13,10 @@ from typing import Any
 import jinja2
 import polars as pl
 
-from creditml.report import charts, formats, grids
+from creditml.report import grids
 from creditml.report.findings import Findings
 from creditml.report.fits import fit_sections
-from creditml.report.verdict import cautions, verdict
+from creditml.tasks import task_module
 
 
 def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> str:
@@ -26,28 +31,15 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
     # A path says where one analyst keeps files, which is nothing to a reader.
     scenario = {**findings.scenario, "data": {**findings.scenario["data"]}}
     scenario["data"].pop("path", None)
-    ruled = [findings.expected, *findings.models[:-1]] if findings.rule else []
-    return environment.get_template("loans.html").render(
-        title=scenario.get("title", "Loan-default backtest"),
+    own = task_module("report.{}", scenario["task"])
+    return environment.get_template(f"{scenario['task']}.html").render(
+        **own.content(findings),
+        title=scenario.get("title", own.TITLE),
         design=_design(findings),
         findings=findings,
         record=record,
-        verdict=verdict(findings),
-        cautions=cautions(findings),
-        comparison=grids.comparison(findings),
-        model_charts=[
-            charts.auc_by_period(findings),
-            charts.roc(findings),
-            charts.pd_by_period(findings),
-            charts.calibration(findings),
-        ],
-        z_charts=[
-            charts.against_z(findings, measure)
-            for measure in findings.bases or ["approval_rate", "bad_rate"]
-        ],
-        rules={model: grids.rules(findings, model) for model in ruled},
-        cost_ratios=grids.cost_ratios(findings),
-        periods=grids.periods(findings),
+        verdict=own.verdict(findings),
+        cautions=own.cautions(findings),
         fits=fit_sections(findings),
         account=grids.account(findings),
         scenario=json.dumps(scenario, indent=2, ensure_ascii=False),
@@ -56,7 +48,7 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
 
 def _design(findings: Findings) -> str:
     """The backtest in a line."""
-    backtest, rows = findings.scenario["backtest"], findings.record["rows"]
+    backtest = findings.scenario["backtest"]
     scheme = "Holdout"
     if findings.point_in_time:
         window = f"a rolling {backtest['window']}" if "window" in backtest else "an expanding"
@@ -65,6 +57,5 @@ def _design(findings: Findings) -> str:
     elif "folds" in backtest:
         scheme = f"{backtest['folds']}-fold cross-validation"
     elif "draws" in backtest:
-        scheme = f"{backtest['draws']} bootstrap draws, each tested on the loans that it left out"
-    tested, bad = formats.plural(rows["tested"], "loan"), rows["tested_events"]
-    return f"{scheme}. {tested} tested, {formats.count(bad)} bad."
+        scheme = f"{backtest['draws']} bootstrap draws, each tested on the rows that it left out"
+    return scheme

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from creditml.errors import CreditmlError, suggestion
 from creditml.scenario.scenario import Scenario
 from creditml.scenario.sections import UnknownKeyError
+from creditml.tasks import task_module
 
 _MOST_PROBLEMS = 4
 _NOT_KEYS = re.compile(r"str|bool|int|float|none|\[key\]|function-.*")  # Pydantic's own steps.
@@ -35,8 +36,9 @@ def load_scenario(source: str | os.PathLike[str] | Mapping[str, Any]) -> Scenari
 
 
 def _validate(content: dict[str, Any], name: str) -> Scenario:
+    module = task_module("scenario.{}", content.get("task", "loans"))
     try:
-        return Scenario.model_validate(content)
+        return module.SCENARIO.model_validate(content)
     except ValidationError as failure:
         problems: dict[str, str] = {}
         for error in failure.errors():

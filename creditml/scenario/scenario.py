@@ -1,21 +1,16 @@
-"""The whole scenario, with the rules that span its tables."""
+"""What every task's scenario has, with the rules that span its tables."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from creditml.errors import CreditmlError, listing, suggestion
-from creditml.scenario.durations import is_duration
 from creditml.scenario.model_entry import ModelEntry
 from creditml.scenario.sections import (
-    AS_OF_HELP,
-    TIMING_HELP,
     Backtest,
-    Costs,
     Data,
+    Outcome,
     Section,
-    Target,
-    Threshold,
 )
 
 _KEYS_OF_SCHEME = {
@@ -27,16 +22,16 @@ _KEYS_OF_SCHEME = {
 
 
 class Scenario(Section):
-    task: Literal["loans"] = "loans"
+    """Each task subclasses it in the module of its name, as `SCENARIO`."""
+
+    task: str = "loans"
     title: str | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     champion: str | None = None
     data: Data
     derive: dict[str, str] = Field(default_factory=dict)
-    target: Target
+    target: Outcome
     backtest: Backtest = Field(default_factory=Backtest)
-    costs: Costs | None = None
-    threshold: Threshold | None = None
     models: list[ModelEntry] = Field(default_factory=list)
 
     @property
@@ -54,45 +49,40 @@ class Scenario(Section):
         }
         return dict.fromkeys(self.data.features, "data.features") | incumbents
 
+    @property
+    def ids_repeat(self) -> bool:
+        """Whether an id may come again on another date."""
+        return False
+
     def cost_columns(self) -> dict[str, str]:
-        """The cost columns that must be known on the loan's date, with their keys."""
-        costs = {key: getattr(self.costs, key, None) for key in ("exposure", "lgd", "margin")}
-        return {name: f"costs.{key}" for key, name in costs.items() if isinstance(name, str)}
+        """Columns that no model need read, but that must be known on the row's date, with keys."""
+        return {}
+
+    def label_columns(self) -> dict[str, str]:
+        """The columns that a row's own label is made from, with their keys."""
+        return {self.target.column: "target.column"}
 
     def outcome_columns(self) -> dict[str, str]:
-        """The columns that tell how a loan ended, with their keys."""
-        named = {
-            "target.column": self.target.column,
-            "target.default_date": self.target.default_date,
-            "costs.realised": self.costs and self.costs.realised,
-        }
-        return {name: key for key, name in named.items() if name}
+        """The columns that are known only after the row's date, with their keys."""
+        return self.label_columns()
+
+    def timing_columns(self) -> dict[str, str]:
+        """The columns that say when a label is known, with their keys."""
+        return {self.data.date: "data.date"} if self.data.date else {}
+
+    def date_columns(self) -> list[str]:
+        return [self.data.date] if self.data.date else []
+
+    def other_columns(self) -> dict[str, str]:
+        """Further columns that a task reads, with their keys."""
+        return {}
 
     def columns(self) -> dict[str, str]:
         """Every column that a key names, with the key."""
-        data, term = self.data, self.target.final_after
-        named = {f"data.{key}": getattr(data, key) for key in ("date", "id", "group", "weight")}
-        named["target.final_after"] = None if term is None or is_duration(term) else term
-        others = {name: key for key, name in named.items() if name}
-        return others | self.cost_columns() | self.outcome_columns() | self.model_columns()
-
-    @model_validator(mode="after")
-    def _timing_is_complete(self) -> Self:
-        target, data = self.target, self.data
-        if not data.date and (target.timed or self.point_in_time or target.as_of):
-            raise ValueError(
-                "data.date is required with a walk-forward, or with timing in [target]."
-            )
-        if self.point_in_time and not target.timed:
-            raise ValueError(
-                f"A walk-forward must know when each outcome was known.\n{TIMING_HELP}\n"
-                'Or set backtest.scheme = "kfold", which is not point in time.'
-            )
-        if target.open and data.date and not target.as_of:
-            raise ValueError(f"target.open needs target.as_of. {AS_OF_HELP}")
-        if target.panel and not data.group:
-            raise ValueError("target.panel needs data.group, the column that names the account.")
-        return self
+        named = {getattr(self.data, key): f"data.{key}" for key in ("id", "group", "weight")}
+        named = {name: key for name, key in named.items() if name} | self.other_columns()
+        named |= self.timing_columns() | self.cost_columns() | {self.target.column: "target.column"}
+        return named | self.outcome_columns() | self.model_columns()
 
     @model_validator(mode="after")
     def _keys_suit_scheme(self) -> Self:
@@ -103,20 +93,6 @@ class Scenario(Section):
                         f'backtest.{key} belongs to scheme = "{scheme}", but the scheme is '
                         f'"{self.scheme}". Set backtest.scheme, or remove the key.'
                     )
-        return self
-
-    @model_validator(mode="after")
-    def _rule_has_its_costs(self) -> Self:
-        costs, rule = self.costs, (self.threshold or Threshold()).rule
-        if costs and costs.realised and self.target.panel:
-            raise ValueError(
-                "costs.realised would count a loan once a month in a panel. Remove it."
-            )
-        if not (costs or self.threshold) or rule not in ("profit", "break_even"):
-            return self
-        if costs is None or (costs.lgd is None and (rule == "break_even" or self.point_in_time)):
-            late = " Realised cash is known too late to set Z in a walk-forward." if costs else ""
-            raise ValueError(f"threshold.rule = {rule!r} needs costs.lgd and costs.margin.{late}")
         return self
 
     @model_validator(mode="after")

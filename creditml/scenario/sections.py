@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -22,11 +22,15 @@ from creditml.scenario.durations import parse_duration
 
 class UnknownKeyError(CreditmlError):
     def __init__(self, key: str, valid: list[str]) -> None:
-        tables = (Data, Target, Backtest, Costs, Threshold)
-        homes = [table.__name__.lower() for table in tables if key in table.model_fields]
+        homes = [table.table for table in _tables(Section) if key in table.model_fields]
         hint = f"It belongs under [{homes[0]}]." if homes else suggestion(key, valid)
         super().__init__(f"unknown key. {hint}")
         self.key = key
+
+
+def _tables(base: type["Section"]) -> list[type["Section"]]:
+    below = [table for child in base.__subclasses__() for table in _tables(child)]
+    return [base, *below] if base.table else below
 
 
 def _duration(text: str) -> str:
@@ -81,16 +85,17 @@ def _either(rule: str) -> WrapValidator:
 
 
 Span = Annotated[str, AfterValidator(_positive_duration)]
+Term = Annotated[str, AfterValidator(_duration_or_column)]
+Lag = Annotated[str, AfterValidator(_duration)]
 Date = Annotated[datetime.date, BeforeValidator(_date)]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
 Statuses = Annotated[list[str | bool | int | float], BeforeValidator(_listed)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Inner = float | str | None  # How the training rows are parted again.
-Rule = Literal["profit", "break_even", "fixed", "approval_rate", "bad_rate"]
-ValuedRule = Literal["fixed", "approval_rate", "bad_rate"]
 
 
 class Section(BaseModel):
+    table: ClassVar[str] = ""  # Its heading in a file, for a key that was put under another.
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
@@ -104,6 +109,7 @@ class Section(BaseModel):
 
 
 class Data(Section):
+    table = "data"
     path: Annotated[str | list[str] | None, BeforeValidator(_paths)] = None
     features: Names
     date: str | None = None
@@ -127,53 +133,15 @@ class Data(Section):
     allow: Names = Field(default_factory=list)
 
 
-class Target(Section):
+class Outcome(Section):
+    """What every task's `[target]` has."""
+
+    table = "target"
     column: str
-    bad: Statuses | None = None
-    good: Statuses | None = None
-    open: Statuses = Field(default_factory=list)
-    ignore: Statuses = Field(default_factory=list)
-    default_date: str | None = None
-    horizon: Span | None = None
-    lag: Annotated[str, AfterValidator(_duration)] | None = None
-    as_of: Date | None = None
-    final_after: Annotated[str, AfterValidator(_duration_or_column)] | None = None
-    panel: bool = False
-
-    @property
-    def timed(self) -> bool:
-        """Whether the scenario says when an outcome is known."""
-        return bool(self.horizon or self.final_after)
-
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        forms = [key for key in ("default_date", "panel", "final_after") if getattr(self, key)]
-        if len(forms) > 1:
-            raise ValueError(f"{' and '.join(forms)} are different forms of label. Keep one.")
-        if self.horizon and self.final_after:
-            raise ValueError("horizon and final_after are different forms of label. Keep one.")
-        if self.horizon and not forms:
-            raise ValueError(
-                f"horizon = {self.horizon!r} cannot apply to a bare status: a lifetime status is "
-                f"not known after {self.horizon}.\n{TIMING_HELP}"
-            )
-        if (self.default_date or self.panel) and not self.horizon:
-            raise ValueError(f'{forms[0]} needs a horizon, such as horizon = "12mo".')
-        if self.default_date and not self.as_of:
-            raise ValueError(f"default_date needs as_of. {AS_OF_HELP}")
-        if self.lag and not self.timed:
-            raise ValueError(f"lag adds to a horizon or to final_after.\n{TIMING_HELP}")
-        return self
-
-
-TIMING_HELP = (
-    "Give target.default_date, the column of when each bad loan defaulted, with a horizon; or "
-    "target.final_after, how long until the label cannot change (a duration or a column of months)."
-)
-AS_OF_HELP = "It is the date of the extract, which tells which loans are too young to judge."
 
 
 class Backtest(Section):
+    table = "backtest"
     scheme: Literal["walk_forward", "kfold", "holdout", "bootstrap"] | None = None
     start: Date | None = None
     step: Span | None = None
@@ -192,45 +160,4 @@ class Backtest(Section):
                 f"inner is {inner!r}. Give 2 to 100 folds, a share such as 0.2, "
                 '"leave_one_out" or "bootstrap".'
             )
-        return self
-
-
-class Costs(Section):
-    exposure: float | str = 1.0
-    lgd: float | str | None = None
-    margin: float | str | None = None
-    realised: str | None = None
-
-    @model_validator(mode="after")
-    def _can_be_booked(self) -> Self:
-        if (self.lgd is None) != (self.margin is None) or (self.lgd is None and not self.realised):
-            raise ValueError("give both lgd and margin, or realised, or all three.")
-        for key in ("lgd", "margin"):
-            value = getattr(self, key)
-            if isinstance(value, float) and not 0 <= value <= 1:
-                raise ValueError(
-                    f"{key} is {value:g}, but it is a share of the exposure, from 0 to 1. "
-                    "Write 75% as 0.75, and costs of 19 to 1 as lgd = 0.95 and margin = 0.05."
-                )
-        if isinstance(self.exposure, float) and self.exposure <= 0:
-            raise ValueError(f"exposure is {self.exposure:g}, but it must be above 0.")
-        return self
-
-
-class Threshold(Section):
-    rule: Rule = "profit"
-    value: Share | None = None
-    compare: dict[ValuedRule, Share] = Field(default_factory=dict)
-
-    @model_validator(mode="after")
-    def _value_suits_rule(self) -> Self:
-        if self.rule in ("profit", "break_even"):
-            if self.value is not None:
-                raise ValueError(
-                    f'the rule {self.rule!r} takes no value. For a given Z, set rule = "fixed".'
-                )
-        elif self.value is None:
-            raise ValueError(f"the rule {self.rule!r} needs a value from 0 to 1.")
-        elif self.rule in self.compare:
-            raise ValueError(f"{self.rule!r} is the rule, so it cannot be in compare too.")
         return self

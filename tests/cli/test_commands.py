@@ -147,8 +147,8 @@ def test_data_path_is_relative_to_the_scenario(monkeypatch):
 
 
 def test_demo_leaves_a_scenario_that_runs_and_keeps_edits_to_it(monkeypatch):
-    monkeypatch.setattr("creditml.jobs.demo.simulate_loans", small_book.loans)
-    monkeypatch.setattr("creditml.jobs.demo.SCENARIO", SCENARIO)
+    monkeypatch.setattr("creditml.loans.simulation.simulate_loans", small_book.loans)
+    monkeypatch.setattr("creditml.loans.simulation.SCENARIO", SCENARIO)
     succeed("demo")
     succeed("run reports/demo/scenario.toml --out again")
     first, again = (Path(name, "predictions.parquet") for name in ("reports/demo", "again"))

@@ -19,18 +19,13 @@ def origins(name: str, scenario: Scenario) -> list[str]:
 
 def find_label_input(name: str, scenario: Scenario) -> Sign | None:
     """The row's date and term enter a label too, and a snapshot's own status is known."""
-    target = scenario.target
-    harmless = {
-        origin
-        for known in filter(None, [scenario.data.date, target.final_after])
-        for origin in origins(known, scenario)
-    }
-    for key in () if target.panel else ("column", "default_date"):
-        inputs = origins(label, scenario) if (label := getattr(target, key)) else []
+    harmless = {one for known in scenario.timing_columns() for one in origins(known, scenario)}
+    for label, key in scenario.label_columns().items():
+        inputs = origins(label, scenario)
         for origin in origins(name, scenario):
             if origin in inputs and origin not in harmless:
                 subject = "it" if origin == name else f"its source {origin!r}"
-                return Sign("label input", f"{subject} is an input to target.{key}")
+                return Sign("label input", f"{subject} is an input to {key}")
     return None
 
 

@@ -1,7 +1,7 @@
 """Drafting the scenario of a loan book. Each proposal is tried as `run` would try it."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -20,14 +20,13 @@ from creditml.jobs.drafting.draft import LEAK, Draft
 from creditml.jobs.drafting.profile import Reason
 from creditml.jobs.drafting.reading import read_all
 from creditml.kernels.arrays import Flags, Ints
+from creditml.loans.domain import LOANS
 from creditml.loans.labels import label_loans
 from creditml.loans.leakage import audit_loans
-from creditml.loans.lineup import LOANS
 from creditml.loans.statuses import Status, read_statuses
 from creditml.loans.vocabulary import flags_good_loans, outcome_named
 from creditml.scenario.loading import load_scenario
-from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import TIMING_HELP, Target
+from creditml.scenario.loans import TIMING_HELP, LoanScenario, Target
 
 _STATUS_KEYS = ("column", "bad", "good", "open", "ignore")
 _MOST_SHOWN = 30
@@ -197,11 +196,11 @@ def _choose_scheme(draft: Draft, sample: Sample) -> None:
     return plan()
 
 
-def _scenario(draft: Draft) -> Scenario:
+def _scenario(draft: Draft) -> LoanScenario:
     if not draft.features:
         lines = [f"  {kind}: {listing(names)}" for kind, names in draft.by_reason().items()]
         raise CreditmlError("\n".join(["No column can be a feature.", *lines]))
-    return load_scenario(draft.scenario)
+    return cast(LoanScenario, load_scenario(draft.scenario))
 
 
 def _is_timed(target: dict[str, Any]) -> bool:
