@@ -102,6 +102,7 @@ def _describe(pipeline: Pipeline) -> dict[str, Any]:
             "state": estimator.state(),
         },
         "calibration": asdict(pipeline.calibration),
+        "companions": {role: _describe(one) for role, one in pipeline.companions.items()},
     }
 
 
@@ -136,15 +137,22 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
         calibration=Calibration(**manifest["calibration"]),
         cutoff=manifest["cutoff"] and Cutoff(**manifest["cutoff"]),
         record=manifest["record"],
+        companions={
+            role: _rebuild_part(one, schema) for role, one in manifest["companions"].items()
+        },
     )
+
+
+def _rebuild_part(manifest: dict[str, Any], schema: Schema) -> Pipeline:
+    part = _rebuild(manifest)
+    if not part.schema.features.items() <= schema.features.items():
+        raise CreditmlError(f"its part {part.name!r} does not match its features")
+    return part
 
 
 def _rebuild_encoder(manifest: dict[str, Any], schema: Schema) -> Encoder | Members:
     if "members" in manifest:
-        members = [_rebuild(member) for member in manifest["members"]]
-        if not all(one.schema.features.items() <= schema.features.items() for one in members):
-            raise CreditmlError("its members do not match its features")
-        return Members(members)
+        return Members([_rebuild_part(member, schema) for member in manifest["members"]])
     steps = []
     for step in manifest["steps"]:
         mapping, read_as = _MAPPINGS[step.pop("type")], schema.features.get(step["column"])

@@ -53,6 +53,8 @@ class Pipeline:
     calibration: Calibration
     cutoff: Cutoff | None = None
     record: dict[str, Any] = field(default_factory=dict)  # What it was trained on, for people.
+    # Further models that a task scores beside this one, by role. `schema` covers their features.
+    companions: dict[str, "Pipeline"] = field(default_factory=dict)
 
     def predict(self, columns: Columns, rows: Ints) -> Floats:
         """The predictions for the ascending `rows`, each independent of the others."""

@@ -1,13 +1,11 @@
 """The command line. A command imports its job only when it runs, so that `--help` is quick."""
 
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
-from creditml.cli.demo import demo
-from creditml.cli.init import init
-from creditml.cli.run import run
-from creditml.cli.score import score
 from creditml.errors import CreditmlError
 from creditml.version import __version__
 
@@ -20,7 +18,13 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands, commands=[demo, init, run, score])
+def _commands() -> list[click.Command]:
+    """Each module here has the command of its name, but for those that the commands share."""
+    names = {module.name for module in iter_modules(__path__)} - {"console", "options"}
+    return [getattr(import_module(f"{__name__}.{name}"), name) for name in sorted(names)]
+
+
+@click.group(cls=_Commands, commands=_commands())
 @click.version_option(__version__, prog_name="creditml")
 def main() -> None:
     """Backtest credit-risk models point in time, and choose the cut-off Z in money.

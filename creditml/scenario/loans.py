@@ -134,10 +134,8 @@ class LoanScenario(Scenario):
     @model_validator(mode="after")
     def _timing_is_complete(self) -> Self:
         target, data = self.target, self.data
-        if not data.date and (target.timed or self.point_in_time or target.as_of):
-            raise ValueError(
-                "data.date is required with a walk-forward, or with timing in [target]."
-            )
+        if not data.date and (target.timed or target.as_of):
+            raise ValueError("data.date is required with timing in [target].")
         if self.point_in_time and not target.timed:
             raise ValueError(
                 f"A walk-forward must know when each outcome was known.\n{TIMING_HELP}\n"

@@ -86,6 +86,8 @@ class Scenario(Section):
 
     @model_validator(mode="after")
     def _keys_suit_scheme(self) -> Self:
+        if not self.data.date and (self.point_in_time or self.backtest.start):
+            raise ValueError("data.date is required with a walk-forward.")
         for scheme, keys in _KEYS_OF_SCHEME.items():
             for key in keys:
                 if scheme != self.scheme and getattr(self.backtest, key) is not None:
