@@ -126,7 +126,9 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     resolved = scenario.model_dump(mode="json", exclude_none=True)
     trained_on = _training_record(resolved, results, digest)
     pipelines = {
-        name: replace(one, record=trained_on, schema=one.schema.read_as(reading.formats))
+        name: replace(
+            one, record=trained_on | one.record, schema=one.schema.read_as(reading.formats)
+        )
         for name, one in pipelines.items()
     }
     record = {
