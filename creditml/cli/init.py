@@ -18,18 +18,19 @@ from creditml.tasks import TASKS
 @click.option("--force", is_flag=True, help="Replace the scenario file if it exists.")
 @click.option("--task", type=click.Choice(TASKS), default="loans", show_default=True)
 @click.option("--id", metavar="COL", help="Identifies a row. [default: proposed]")
-@click.option("--group", metavar="COL", help="Identifies a borrower. [default: proposed]")
+@click.option("--group", metavar="COL", help="A borrower, issuer or stock. [default: proposed]")
 @click.option("--date", metavar="COL", help="The row's own date. [default: proposed]")
 @click.option("--bad", metavar="VALUE", multiple=True, help="A bad status. Repeat for more.")
 @click.option("--good", metavar="VALUE", multiple=True, help="A good status.")
 @click.option("--open", metavar="VALUE", multiple=True, help="The status of a running loan.")
 @click.option("--ignore", metavar="VALUE", multiple=True, help="A status to leave out.")
 @click.option("--default-date", metavar="COL", help="When a bad loan defaulted. May be SQL.")
-@click.option("--horizon", metavar="SPAN", help="A default counts within this, such as 12mo.")
+@click.option("--horizon", metavar="SPAN", help="Of a default or a return, such as 12mo.")
 @click.option("--final-after", metavar="SPAN", help="When a label is final. May be a column.")
 @click.option("--lag", metavar="SPAN", help="How long a default takes to be recorded.")
 @click.option("--as-of", metavar="DATE", help="The extract's date. [default: proposed]")
 @click.option("--panel", is_flag=True, default=None, help="Rows are snapshots of accounts.")
+@click.option("--lead", is_flag=True, default=None, help="A return ends on its row's date.")
 @options.reading
 def init(data: tuple[str, ...], target: str, out: Path | None, **keys: Any) -> None:
     """Profile DATA, leave out what leaks the outcome, and write a scenario that runs as it is.

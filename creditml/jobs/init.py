@@ -15,13 +15,10 @@ from creditml.data.sources import Source, open_source
 from creditml.errors import CreditmlError, suggestion
 from creditml.files import replacing
 from creditml.jobs.drafting.draft import Draft
-from creditml.jobs.drafting.loans import draft_loans
-from creditml.scenario.loans import Target
+from creditml.tasks import TASKS, task_module
 
-_DRAFTERS = {"loans": draft_loans}
 _READING_KEYS = [key.name for key in fields(Options)]
 _DATA_KEYS = ["id", "group", "date", *_READING_KEYS]
-_TARGET_KEYS = [key for key in Target.model_fields if key != "column"]
 
 
 def init(
@@ -39,16 +36,18 @@ def init(
     `[target]`, where `default_date` may be an expression. The file is written only if `out` is
     given, and replaces another only with `force`. The result's `scenario` can go to `run`.
     """
-    if task not in _DRAFTERS:
-        raise CreditmlError(f"There is no task {task!r}. {suggestion(task, _DRAFTERS)}")
-    for key in keys.keys() - {*_DATA_KEYS, *_TARGET_KEYS}:
-        hint = suggestion(key, _DATA_KEYS + _TARGET_KEYS)
-        raise CreditmlError(f"init has no key {key!r}. {hint}")
+    if task not in TASKS:
+        raise CreditmlError(f"There is no task {task!r}. {suggestion(task, TASKS)}")
+    section = task_module("scenario.{}", task).SCENARIO.model_fields["target"].annotation
+    target_keys = [key for key in section.model_fields if key != "column"]
     given = {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in keys.items()
         if value not in (None, (), [])
     }
+    for key in sorted(given.keys() - {*_DATA_KEYS, *target_keys}):
+        hint = suggestion(key, _DATA_KEYS + target_keys)
+        raise CreditmlError(f"init has no key {key!r} for {task}. {hint}")
 
     def among(names: list[str]) -> dict[str, Any]:
         return {key: given[key] for key in names if key in given}
@@ -58,15 +57,15 @@ def init(
         "task": task,
         "data": _location(data, path) | among(_DATA_KEYS),
         "derive": {},
-        "target": {"column": target} | among(_TARGET_KEYS),
+        "target": {"column": target} | among(target_keys),
     }
     draft = Draft(scenario, path=path)
-    with _keys_as_options():
+    with _keys_as_options(target_keys):
         source = open_source(data, **among(_READING_KEYS))
         if path is not None:
             _check_free(path, source, force)
         with source.locating():
-            _DRAFTERS[task](draft, source)
+            getattr(task_module("jobs.drafting.{}", task), f"draft_{task}")(draft, source)
     if path is not None:
         with replacing(path) as new:
             new.write_text(draft.text(), encoding="utf-8")
@@ -101,13 +100,13 @@ def _relative(data: Path, home: Path) -> str:
 
 
 @contextmanager
-def _keys_as_options() -> Iterator[None]:
+def _keys_as_options(target_keys: list[str]) -> Iterator[None]:
     """There is no scenario to edit yet, so a message names the option that sets a key."""
 
     def option(found: re.Match[str]) -> str:
         return "--target" if found[1] == "column" else "--" + found[1].replace("_", "-")
 
-    keys = "|".join(["column", *_DATA_KEYS, *_TARGET_KEYS])
+    keys = "|".join(["column", *_DATA_KEYS, *target_keys])
     try:
         yield
     except CreditmlError as error:

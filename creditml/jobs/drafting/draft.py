@@ -74,7 +74,8 @@ class Draft:
                     lines += assignment(key, value)
             if table == "data":
                 lines += self._special_lines() + self._left_out_lines()
-        return "\n".join([*lines, "", _COSTS])
+        closing = [_COSTS] if self.scenario["task"] == "loans" else []
+        return "\n".join([*lines, "", *closing])
 
     def _special_lines(self) -> list[str]:
         lines = ["", *comment("These look like special codes, not amounts. If so, uncomment them:")]
