@@ -1,4 +1,4 @@
-"""The geometry of a line chart. The template draws it as SVG, so text stays text."""
+"""The geometry of line, scatter and bar charts. The template draws it as SVG, so text stays text."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -27,6 +27,36 @@ class Series(NamedTuple):
     low: Values = ()
     high: Values = ()
     dots: bool = False  # Marks each point, and draws the limits as whiskers in place of a band.
+    joined: bool = True  # Without it, the points stand alone.
+    labels: Sequence[str] = ()  # One beside each point.
+
+
+def scatter(
+    name: str, style: str, x: Sequence[float], y: Values, labels: Sequence[str] = ()
+) -> Series:
+    return Series(name, style, x, y, dots=True, joined=False, labels=labels)
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    text: str  # The value as a reader sees it.
+    style: str = "model-0"
+
+
+class Bars(NamedTuple):
+    """Level bars from zero, to either side."""
+
+    title: str
+    caption: str
+    bars: list[Bar]
+
+    def extent(self, bar: Bar) -> tuple[float, float]:
+        """Where a bar starts and how long it is, in per cent of the width."""
+        values = [0.0, *(one.value for one in self.bars)]
+        scale = 100 / (max(values) - min(values) or 1)
+        start = min(bar.value, 0) - min(values)
+        return round(start * scale, 1), round(abs(bar.value) * scale, 1)
 
 
 @dataclass(frozen=True)
@@ -48,6 +78,10 @@ class Plot:
 
     def points(self, xs: Sequence[float], ys: Values) -> list[tuple[float, float]]:
         return [(self.across(x), self.up(y)) for x, y in zip(xs, ys, strict=False) if y is not None]
+
+    def labelled(self, series: Series) -> list[tuple[float, float, str]]:
+        places = zip(series.x, series.y, series.labels, strict=False)
+        return [(self.across(x), self.up(y), label) for x, y, label in places if y is not None]
 
     def line(self, series: Series) -> str:
         return _path(self.points(series.x, series.y))
