@@ -6,13 +6,10 @@ same in any tile. Products are twice as quick as differences, but lose digits be
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from creditml.kernels.arrays import Floats, frozen, int64
+from creditml.kernels.arrays import Floats, Singles, frozen, int64
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import LANES, Lanes, every, load, magnitude, multiply_add, store
-
-Singles = NDArray[np.float32]
 
 SQUARED, ABSOLUTE, PRODUCT = range(3)  # What is summed over the columns.
 HEIGHT = 4  # A tile's rows.

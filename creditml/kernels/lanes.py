@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from creditml.kernels.intrinsics import _address, _call, _operation
+from creditml.kernels.intrinsics import address_of, call_external, operation
 
 LANES = 16
 Lanes = Any
@@ -41,32 +41,32 @@ _define(operator.truediv, "fdiv")
 
 
 def _built_in(name: str, returns: Any = _VECTOR) -> Any:
-    return lambda context, builder, signature, arguments: _call(
+    return lambda context, builder, signature, arguments: call_external(
         builder, f"llvm.{name}.v{LANES}f32", returns, list(arguments)
     )
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, flat_index: Any) -> Any:
     """The lanes that start at an element of a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
 
     return _LANES(array, types.int64), generate
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, flat_index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         builder.store(arguments[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
 
     return types.void(array, types.int64, _LANES), generate
 
 
-@_operation
+@operation
 def every(_: Any, value: Any) -> Any:
     """The value in every lane."""
 
@@ -77,17 +77,17 @@ def every(_: Any, value: Any) -> Any:
     return _LANES(types.float32), generate
 
 
-@_operation
+@operation
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES), _built_in("fmuladd")
 
 
-@_operation
+@operation
 def magnitude(_: Any, lanes: Any) -> Any:
     return _LANES(_LANES), _built_in("fabs")
 
 
-@_operation
+@operation
 def larger(_: Any, left: Any, right: Any) -> Any:
     """Lane by lane, and `right` where either is NaN."""
 
@@ -97,12 +97,12 @@ def larger(_: Any, left: Any, right: Any) -> Any:
     return _LANES(_LANES, _LANES), generate
 
 
-@_operation
+@operation
 def largest(_: Any, lanes: Any) -> Any:
     return types.float32(_LANES), _built_in("vector.reduce.fmax", ir.FloatType())
 
 
-@_operation
+@operation
 def into_exponent(_: Any, lanes: Any) -> Any:
     """The floats whose exponent fields are the lanes' lowest bits."""
 
@@ -113,7 +113,7 @@ def into_exponent(_: Any, lanes: Any) -> Any:
     return _LANES(_LANES), generate
 
 
-@_operation
+@operation
 def at_most(_: Any, left: Any, right: Any) -> Any:
     """A mask, with a bit for each lane in which left <= right."""
 
@@ -124,7 +124,7 @@ def at_most(_: Any, left: Any, right: Any) -> Any:
     return types.int64(_LANES, _LANES), generate
 
 
-@_operation
+@operation
 def first_lane(_: Any, mask: Any) -> Any:
     """The place of a mask's lowest bit."""
 

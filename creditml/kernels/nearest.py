@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints, int64
-from creditml.kernels.distances import HEIGHT, LARGEST, PANELS, PRODUCT, WIDTH, Singles, fill_tile
+from creditml.kernels.arrays import Floats, Ints, Singles, int64
+from creditml.kernels.distances import HEIGHT, LARGEST, PANELS, PRODUCT, WIDTH, fill_tile
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import LANES, at_most, every, first_lane, load

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints, int64
+from creditml.kernels.arrays import Floats, Ints, Singles, int64
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
+from creditml.kernels.lanes import LANES
 from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import chances
 from creditml.kernels.steps import Walker, take_step
-from creditml.kernels.tiles import LANES, Singles, add_lanes, multiply
+from creditml.kernels.tiles import add_lanes, multiply
 
 ACTIVATIONS = ("relu", "tanh", "logistic", "identity")
 _RELU, _TANH, _LOGISTIC = range(3)

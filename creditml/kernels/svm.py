@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, int64
-from creditml.kernels.distances import HEIGHT, PANELS, WIDTH, Singles, fill_tile
+from creditml.kernels.arrays import Floats, Singles, int64
+from creditml.kernels.distances import HEIGHT, PANELS, WIDTH, fill_tile
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import (
     LANES,

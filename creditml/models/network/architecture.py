@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.arrays import Floats, Ints, Singles, frozen
+from creditml.kernels.lanes import LANES
 from creditml.kernels.network import VARIANCE_FLOOR, Dropout, Layer, Wiring, Work, add_scores
 from creditml.kernels.threads import parallel_map, spans, thread_count
-from creditml.kernels.tiles import LANES, TILE_ROWS, Singles
+from creditml.kernels.tiles import TILE_ROWS
 from creditml.models.linear.design import unusable_values
 from creditml.models.network.ramps import Ramps
 

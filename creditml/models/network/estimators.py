@@ -8,10 +8,9 @@ import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.evaluation.splitters import deal, hold_share
-from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.arrays import Floats, Ints, Singles, frozen
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.network import ACTIVATIONS
-from creditml.kernels.tiles import Singles
 from creditml.models.base import Classifier, Estimator, Label, Regressor, Rows
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
 from creditml.models.linear.design import unusable_values

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints
-from creditml.kernels.distances import Singles, aligned
+from creditml.kernels.arrays import Floats, Ints, Singles
+from creditml.kernels.distances import aligned
 from creditml.kernels.svm import WorkingSet, take_steps
 from creditml.models.svm.space import Points
 from creditml.optimize.optimum import Optimum

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Floats, Ints, Singles
 from creditml.kernels.distances import (
     HEIGHT,
     LARGEST,
     PRODUCT,
     SQUARED,
     WIDTH,
-    Singles,
     aligned,
     as_panels,
     lifted,
