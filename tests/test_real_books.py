@@ -1,5 +1,6 @@
 """The shipped scenarios, on the public books that they were written for."""
 
+import tomllib
 from pathlib import Path
 
 import polars as pl
@@ -47,3 +48,30 @@ def test_the_other_books_run(real_data, scenario, file, tested, least_auc):
     result = creditml.run(SCENARIOS / f"{scenario}.toml", real_data / "loans" / file)
     assert result.record["rows"]["tested"] == tested
     assert min(pooled_auc(result)[model] for model in ("logistic", "boosting")) > least_auc
+
+
+def test_the_default_champion_on_lending_club(real_data):
+    scenario = tomllib.loads((SCENARIOS / "lending_club.toml").read_text()) | {"models": []}
+    result = creditml.run(scenario, real_data / "loans" / "lending_club.parquet")
+    assert len(result.pipelines) == 6
+    assert pooled_auc(result)[result.champion] >= 0.672
+    assert pooled_auc(result)["scorecard"] >= 0.650  # OptBinning's.
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "best_peer", "optbinning"),
+    [
+        ("UCI_Credit_Card.csv", "default_payment_next_month", 0.789, 0.769),
+        ("hmeq.csv", "BAD", 0.971, 0.896),
+    ],
+)
+def test_the_default_champion_on_every_third_row(real_data, file, target, best_peer, optbinning):
+    book = pl.read_csv(real_data / "loans" / file, infer_schema_length=None)
+    scenario = {
+        "data": {"features": [name for name in book.columns if name not in ("ID", target)]},
+        "target": {"column": target},
+        "backtest": {"scheme": "holdout", "test": "place % 3 = 2"},
+    }
+    result = creditml.run(scenario, book.with_row_index("place"))
+    assert pooled_auc(result)[result.champion] >= best_peer - 0.002
+    assert pooled_auc(result)["scorecard"] >= optbinning

@@ -1,5 +1,6 @@
 """Transforms of a categorical column: to codes, 0/1 columns, evidence or places in an order."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -124,9 +125,18 @@ def fit_ordered(
 
 
 def _places(labels: list[str], known: list[str]) -> NDArray[np.int64]:
-    """Each label's place among the `known`, or else the place after them."""
-    places = {label: place for place, label in enumerate(known)}
-    return np.array([places.get(label, len(known)) for label in labels], np.int64)
+    """Each label's place among the `known`, or else the place after them.
+
+    A label that is not known matches one that differs only in case, unless two do.
+    """
+    folded = Counter(label.casefold() for label in known)
+    places = {
+        key: place for place, label in enumerate(known) if folded[key := label.casefold()] == 1
+    }
+    exactly = {label: place for place, label in enumerate(known)}
+    return np.array(
+        [exactly.get(label, places.get(label.casefold(), len(known))) for label in labels], np.int64
+    )
 
 
 def _cells(level_of_code: NDArray[np.int64], column: Categories) -> Bytes:

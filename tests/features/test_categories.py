@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from creditml.features.categories import Categories, fit_categories
+from creditml.features.categories import Categories, CategoryMap, fit_categories
 from creditml.features.style import Style, Training
 
 
@@ -76,3 +76,15 @@ def test_one_hot_leaves_out_the_commonest_label():
     mapping = fit({"rent": 20, "own": 30, "boat": 9, "tent": 1}, categories="one_hot")
     assert mapping.suffixes == [" = rent", " = (other)"]
     assert apply(mapping, ["own", "rent", "boat", "new"]) == [[0, 1, 0, 0], [0, 0, 1, 1]]
+
+
+@pytest.mark.parametrize(
+    ("known", "places"), [(["Rent", "own"], [0, 0, 1]), (["Rent", "rent"], [2, 0, 2])]
+)
+def test_a_label_matches_in_another_case_unless_two_would(known, places):
+    column, out = (
+        Categories(np.arange(3, dtype=np.int32), ["RENT", "Rent", "Own"]),
+        np.empty((1, 3)),
+    )
+    CategoryMap(known, np.arange(3.0)[None]).apply(column, out)
+    assert out[0].tolist() == places
