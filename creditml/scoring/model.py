@@ -15,8 +15,8 @@ from creditml.data import values
 from creditml.data.formats import Format
 from creditml.data.sources import Reading, Source, open_source
 from creditml.kernels.arrays import Ints
-from creditml.loans.cutoffs import decide
-from creditml.loans.economics import read_cost
+from creditml.scoring.batch import Batch
+from creditml.tasks import task_module
 
 
 @dataclass(frozen=True)
@@ -50,28 +50,23 @@ class Model:
     def _score_rows(
         self, frame: pl.DataFrame, ids: list[str], date: datetime.date | None
     ) -> pl.DataFrame:
-        pipeline = self.pipeline
-        schema, cutoff = pipeline.schema, pipeline.cutoff
-        rows = np.arange(len(frame))
+        pipeline, task = self.pipeline, task_module("scoring.{}", self.pipeline.task)
+        schema, rows = pipeline.schema, np.arange(len(frame))
         for name in ids:
             _require_loans(frame[name], rows)
         table = schema.with_derived(frame)
-        columns = {
-            step.column: schema.column(table[step.column], rows) for step in pipeline.encoder.steps
-        }
+        columns = {name: schema.column(table[name], rows) for name in schema.features}
         predictions = pipeline.predict(columns, rows)
-        results = {"pd": pl.Series(predictions)}
-        if cutoff:
-            keys = {cutoff.margin: "margin", cutoff.lgd: "lgd"}
-            costs = {name: read_cost(table[name], rows, keys[name]) for name in cutoff.columns()}
-            results |= decide(predictions, cutoff.of_rows(costs, len(rows)))
+        more = task.results(Batch(pipeline, table, columns, rows, predictions, "declined"))
+        results = {task.PREDICTION: pl.Series(predictions)}
+        if "decision" in more:
+            results["decision"] = more.pop("decision")
         stamps: dict[str, Any] = {
             "score_date": date or datetime.date.today(),
             "model_id": self.model_id,
         }
         results |= {name: pl.repeat(value, len(rows), eager=True) for name, value in stamps.items()}
-        if "z" in results:
-            results["z"] = results.pop("z")
+        results |= more
         own = {"id" if name in results else name: frame[name] for name in ids}
         return pl.DataFrame(own | results)
 

@@ -1,0 +1,39 @@
+"""The population stability index (PSI): how far a distribution has moved over fixed bins."""
+
+import numpy as np
+
+from creditml.evaluation.quantiles import distribution
+from creditml.kernels.arrays import Floats, Ints
+
+MODERATE, LARGE = 0.10, 0.25  # The customary limits, which take no account of the sample sizes.
+
+
+def psi(expected: Floats, actual: Floats, expected_rows: float, actual_rows: float) -> float:
+    """`sum((actual - expected) * ln(actual / expected))`, over each bin's share.
+
+    The arrays hold counts, weights or shares. The rows are the two sample sizes (effective ones,
+    if weighted). An empty bin counts as half a row, but never as more than the other side's share.
+    """
+    expected, actual = expected / np.sum(expected), actual / np.sum(actual)
+    used = (expected > 0) | (actual > 0)
+    expected, actual = expected[used], actual[used]
+    before = np.where(expected > 0, expected, np.minimum(0.5 / expected_rows, actual))
+    after = np.where(actual > 0, actual, np.minimum(0.5 / actual_rows, expected))
+    return float(np.sum((after - before) * np.log(after / before)))
+
+
+def critical_psi(bins: int, expected_rows: float, actual_rows: float) -> float:
+    """The PSI that chance passes one time in twenty: `chi2(0.95, bins - 1) * (1/n + 1/m)`."""
+    from scipy.special import chdtri
+
+    return float(chdtri(max(bins - 1, 1), 0.05)) * (1 / expected_rows + 1 / actual_rows)
+
+
+def psi_edges(values: Floats, weight: Floats, bins: int = 10) -> Floats:
+    """The cuts to freeze on the reference: its weighted tenths, or fewer where values tie."""
+    return distribution(values, weight).edges(bins)
+
+
+def psi_bins(values: Floats, edges: Floats) -> Ints:
+    """Each value's bin: the number of edges below it, and `len(edges) + 1` for a blank."""
+    return np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
