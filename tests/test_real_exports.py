@@ -31,7 +31,7 @@ def test_the_download_gives_an_honest_backtest(real_data, tmp_path):
     draft = creditml.init(path, "loan_status", out=tmp_path / "club.toml", **STATUSES, **TIMING)
     assert set(AT_ORIGINATION) <= set(draft.features)
     assert set(LEAKS) <= set(draft.by_reason()["suspected leak"])
-    draft.path.write_text(draft.text() + '[[models]]\nkind = "boosting"\n')
+    draft.path.write_text(draft.text() + '[[models]]\nkind = "logistic"\nl2 = 0.001\n')
     result = creditml.run(draft.path)
     assert result.record["scenario"]["backtest"]["scheme"] == "walk_forward"
     assert 0.64 < pooled_auc(result)[result.champion] < 0.75
