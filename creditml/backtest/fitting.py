@@ -39,8 +39,8 @@ class Encoded:
     @classmethod
     def of(cls, recipe: Recipe, sample: Sample, rows: Ints) -> "Encoded":
         columns = {name: sample.columns[name] for name in recipe.schema.features}
-        target, weight, groups = sample.target[rows], sample.weight[rows], sample.groups_of(rows)
-        weight = weight / weight.mean()
+        target, groups = recipe.target(sample)[rows], sample.groups_of(rows)
+        weight = sample.weight[rows] / sample.weight[rows].mean()
         encoder = fit_encoder(recipe.style, columns, rows, target, weight, groups)
         matrix = encoder.transform(columns, rows)
         return cls(recipe, sample, encoder, Rows(matrix, target, weight), groups)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 
+from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
 from creditml.data.schema import Schema
 from creditml.data.values import label_of
 from creditml.errors import CreditmlError
 from creditml.features.encoder import Encoder, Style
+from creditml.kernels.arrays import Floats, Ints
 from creditml.models.base import Estimator
-from creditml.models.calibration import Method
+from creditml.models.calibration import Map
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.kinds import KINDS
 from creditml.models.trees.monotone import directions_of
@@ -56,7 +58,21 @@ class Recipe:
 
     @property
     def estimator_class(self) -> type[Estimator]:
-        return self.kind.estimators[self.task.outcome]
+        return self.kind.estimators["continuous" if self.entry.ordinal else self.task.outcome]
+
+    def target(self, sample: Sample) -> Floats:
+        """What the estimator learns. Losses and calibration are always on `sample.target`."""
+        if not self.entry.ordinal:
+            return sample.target
+        if sample.grades is None:
+            raise CreditmlError(f"ordinal is for ratings, and {self.task.name} have no grades.")
+        return sample.grades
+
+    def size(self, sample: Sample, rows: Ints) -> Size:
+        if not self.entry.ordinal:
+            return self.task.size(sample, rows)
+        graded = replace(sample, target=self.target(sample))
+        return replace(self.task, outcome="continuous").size(graded, rows)._replace(ordinal=True)
 
     @property
     def style(self) -> Style:
@@ -78,8 +94,10 @@ class Recipe:
         )
 
     @property
-    def calibration(self) -> Method:
+    def calibration(self) -> Map:
         """What is learned from the inner predictions. A column's estimator is itself Platt's."""
+        if self.entry.ordinal:
+            return "logit"
         usual = "platt" if self.entry.imbalance else self.kind.calibration
         method = self.entry.calibration or (usual if self.task.outcome == "binary" else "none")
         return "none" if self.kind.reads_one_column and method == "platt" else method
@@ -104,7 +122,7 @@ class Recipe:
         offered = layout | {
             "random_state": self.seed,
             "standard_errors": statistics,
-            "clip": self.task.outcome == "binary",
+            "clip": self.task.outcome == "binary" and not self.entry.ordinal,
             "calibrate": self.entry.calibration != "none",
         }
         accepted = self.estimator_class.parameter_defaults()

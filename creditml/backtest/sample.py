@@ -34,6 +34,7 @@ class Sample:
     dates: Ints | None = None  # Days from 1970.
     known: Ints | None = None
     held_out: Flags | None = None
+    grades: Floats | None = None  # Finer than a 0/1 target, and above 0 where that is 1.
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]

@@ -33,7 +33,7 @@ class Tuned(NamedTuple):
 
 
 def tune(recipe: Recipe, sample: Sample, rows: Ints, inner: Inner) -> Tuned:
-    entry, size = recipe.entry, recipe.task.size(sample, rows)
+    entry, size = recipe.entry, recipe.size(sample, rows)
     judge, grid = _Judge(recipe, sample, rows, inner), recipe.grid(size)
     if entry.search_features:
         names = list(recipe.schema.features)
@@ -124,7 +124,7 @@ class _Judge:
 
         def fit(split: Split) -> tuple[list[Any], Floats]:
             encoded, test = Encoded.of(recipe, sample, split.train), split.test
-            held = Rows(encoded.matrix(test), sample.target[test], sample.weight[test])
+            held = Rows(encoded.matrix(test), recipe.target(sample)[test], sample.weight[test])
             return encoded.fit_all(settings, held), held.features
 
         fitted, matrices = zip(*each(fit, self.splits, sample), strict=True)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import polars as pl
 
+from creditml.backtest import binary_measures as measures
 from creditml.backtest.engine import Results
 from creditml.backtest.pipeline import Cutoff, Pipeline
 from creditml.backtest.tables import predictions_table
 from creditml.data.schema import Schema
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.threads import parallel_map
-from creditml.loans import grades, measures
+from creditml.loans import grades
 from creditml.loans.booking import Ledger
 from creditml.loans.cutoffs import Policy, decide
 from creditml.loans.economics import Economics

@@ -11,53 +11,56 @@ from creditml.models.base import probabilities
 from creditml.models.linear.binary import LogisticRegression
 
 Method = Literal["none", "platt", "isotonic"]
+Map = Method | Literal["logit"]  # "logit" is Platt's map for scores that are no probabilities.
+_LEAST_SLOPE = 0.01  # Keeps the order of scores that showed no signal.
 
 
 @dataclass(frozen=True)
 class Calibration:
     """Platt: `levels` is the intercept and slope on log-odds. Isotonic: a level at each knot."""
 
-    method: Method = "none"
+    method: Map = "none"
     knots: Floats = field(default_factory=lambda: np.empty(0))
     levels: Floats = field(default_factory=lambda: np.empty(0))
 
     def __call__(self, predictions: Floats) -> Floats:
-        if self.method == "platt":
-            return probabilities(self.levels[0] + self.levels[1] * _log_odds(predictions))[:, 1]
+        if self.method in ("platt", "logit"):
+            scores = _scores(self.method, predictions)
+            return probabilities(self.levels[0] + self.levels[1] * scores)[:, 1]
         if self.method == "isotonic":
             return np.interp(predictions, self.knots, self.levels)
         return predictions
 
 
 def fit_calibration(
-    method: Method, predictions: Floats, target: Floats, weight: Floats
+    method: Map, predictions: Floats, target: Floats, weight: Floats
 ) -> Calibration:
     """Learn from out-of-sample predictions. Where they hold no signal, only their level is set."""
     if method == "none" or np.ptp(target) == 0:
-        return Calibration()
-    weight = weight / weight.mean()
-    if np.ptp(predictions) == 0:
-        return _shift(predictions, target, weight)
-    return (_platt if method == "platt" else _isotonic)(predictions, target, weight)
+        return Calibration(method, levels=np.arange(2.0)) if method == "logit" else Calibration()
+    weight, varied = weight / weight.mean(), np.ptp(predictions) > 0
+    if method == "isotonic" and varied:
+        return _isotonic(predictions, target, weight)
+    method = "logit" if method == "logit" else "platt"
+    scores = _scores(method, predictions)
+    if varied:
+        # The slight penalty keeps the slope finite when the predictions separate the classes.
+        logit = LogisticRegression(l2=0.01 / len(target), standard_errors=False)
+        logit.fit(scores[:, None], target, weight)
+        if logit.coef_[0, 0] > 0:  # Noise must not reverse the model's ranking.
+            return Calibration(method, levels=np.append(logit.intercept_, logit.coef_))
+    slope = _LEAST_SLOPE if method == "logit" else 1.0
+    return Calibration(method, levels=np.array([_shift(slope * scores, target, weight), slope]))
 
 
-def _platt(predictions: Floats, target: Floats, weight: Floats) -> Calibration:
-    # The slight penalty keeps the slope finite when the predictions separate the classes.
-    logit = LogisticRegression(l2=0.01 / len(target), standard_errors=False)
-    logit.fit(_log_odds(predictions)[:, None], target, weight)
-    if logit.coef_[0, 0] <= 0:  # It would reverse the model's ranking on the strength of noise.
-        return _shift(predictions, target, weight)
-    return Calibration("platt", levels=np.append(logit.intercept_, logit.coef_))
-
-
-def _shift(predictions: Floats, target: Floats, weight: Floats) -> Calibration:
+def _shift(log_odds: Floats, target: Floats, weight: Floats) -> float:
     """The move in log-odds that makes the mean prediction the observed rate, by bisection."""
-    log_odds, low, high = _log_odds(predictions), -70.0, 70.0
+    low, high = -70.0, 70.0
     for _ in range(50):
         middle = (low + high) / 2
         too_high = np.sum(weight * (probabilities(log_odds + middle)[:, 1] - target)) > 0
         low, high = (low, middle) if too_high else (middle, high)
-    return Calibration("platt", levels=np.array([middle, 1.0]))
+    return middle
 
 
 def _isotonic(predictions: Floats, target: Floats, weight: Floats) -> Calibration:
@@ -73,6 +76,9 @@ def _isotonic(predictions: Floats, target: Floats, weight: Floats) -> Calibratio
     return Calibration("isotonic", ranking.scores[ends], fit.x[ends])
 
 
-def _log_odds(predictions: Floats) -> Floats:
+def _scores(method: Map, predictions: Floats) -> Floats:
+    """What Platt's line is drawn on: a score as it is, and a probability's log-odds."""
+    if method == "logit":
+        return predictions
     inside = np.clip(predictions, 1e-15, 1 - 1e-15)
     return np.log(inside / (1 - inside))

@@ -53,6 +53,7 @@ class ModelEntry(Section):
     polynomial: Annotated[int, Field(ge=1, le=12)] | None = None
     interactions: bool | list[list[str]] | None = None
     components: Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)] | None = None
+    ordinal: bool | None = None
     calibration: Method | None = None
     imbalance: Remedy | None = None
     search: dict[str, Annotated[list[Any], BeforeValidator(_values)]] | None = None
@@ -108,6 +109,7 @@ class ModelEntry(Section):
         if self.search_budget and not self.search_features and self.search_method in (None, "grid"):
             raise ValueError('search_budget needs search_method = "random" or "genetic".')
         self._check_keys()
+        self._check_ordinal()
         self._check_parameters()
         return self
 
@@ -120,8 +122,17 @@ class ModelEntry(Section):
         if extra := sorted(key for key in keys - allowed if getattr(self, key) is not None):
             raise ValueError(f"the kind {self.kind!r} takes no {extra[0]}. Remove the key.")
 
+    def _check_ordinal(self) -> None:
+        if self.ordinal and "continuous" not in KINDS[self.kind].estimators:
+            raise ValueError(f"the kind {self.kind!r} learns only two classes. Remove ordinal.")
+        if self.ordinal and (self.imbalance or self.calibration not in (None, "platt")):
+            raise ValueError(
+                "ordinal brings its own calibration. Remove imbalance and calibration."
+            )
+
     def _check_parameters(self) -> None:
-        estimator = next(iter(KINDS[self.kind].estimators.values()))
+        estimators = KINDS[self.kind].estimators
+        estimator = estimators["continuous"] if self.ordinal else next(iter(estimators.values()))
         valid = [name for name in estimator.parameter_defaults() if name not in _RESERVED]
         search = self.search or {}
         for key in self.parameters:
