@@ -138,9 +138,10 @@ def _examine(
     total = _quantise(bench.target, bench.weight, center, scale, weight_scale, packed)
     units = scale * (scale / weight_scale)  # Of gain, in one unit of squared error.
     noise = units * (weight / math.log(4) if growth.entropy else squares) / count
+    gains = noise, units * (risk if growth.entropy else squares)
     right = nodes.rights[numbers[OWN_LEAF]]
     gain, numbers[SPLIT_COLUMN] = _search(
-        data, draw, growth, bench, node, rows, total, noise, right
+        data, draw, growth, bench, node, rows, total, gains, right
     )
     measures[GAIN] = gain / units * (1 + (growth.binary and not growth.entropy))
     return gain >= 0 and measures[GAIN] >= growth.least_gain * nodes.measures[0, WEIGHT]
@@ -155,15 +156,20 @@ def _search(
     node: int,
     rows: RowList,
     total: int,
-    noise: float,
+    gains: tuple[float, float],
     right: Bytes,
 ) -> tuple[float, int]:
-    """The best gain and column among some random columns, or more if none can be split."""
+    """The best gain and column among some random columns, or more if none can be split.
+
+    `gains` are those of one degree of freedom of noise, and of a split that leaves no impurity.
+    """
+    noise, perfect = gains
     columns, sparse = draw.columns, len(rows) * _SPARSE < len(data.by_row)
     least, counted = growth.least_rows, growth.least_rows > 1
     best_gain, best_column, best_cut, best_cells, free = -1.0, int64(0), int64(0), int64(0), 0
     for tried in range(len(columns)):
-        if tried >= growth.columns_tried and best_gain >= 0:
+        enough = tried >= growth.columns_tried and best_gain >= 0
+        if enough or best_gain * _CLEARLY_MORE >= perfect:
             break
         chance, luck = uniform_pair(node * len(columns) + tried, draw.salt)
         luck = luck if growth.random_cuts else -1.0

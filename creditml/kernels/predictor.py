@@ -15,6 +15,7 @@ from creditml.kernels.jit import kernel
 
 BLOCK = 2048
 MOST_LEAVES = 256
+_EIGHT_ONES = 0x0101010101010101
 LEAF, NEW_LEAF, COLUMN, FIRST_BIN, MORE_BINS = range(5)  # The fields of a move.
 
 
@@ -28,14 +29,18 @@ class Trees(NamedTuple):
 @kernel()
 def append_moves(right: Bytes, leaf: int, new_leaf: int, column: int, moves: Ints, at: int) -> int:
     """Write a move for each run of bins that go right, from `at` on. Return the next free place."""
-    for first in range(BINS):
-        if right[first] and not right[(first - 1) % BINS]:
-            more = 0
-            while right[(first + more + 1) % BINS]:
-                more += 1
-            for field, value in enumerate((leaf, new_leaf, column, first, more)):
-                moves[at, field] = value
-            at += 1
+    eights = right.view(np.int64)  # Runs are long, so most bins can be passed eight at a time.
+    for eight in range(BINS // 8):
+        if eights[eight] == right[(8 * eight - 1) % BINS] * _EIGHT_ONES:
+            continue
+        for first in range(8 * eight, 8 * eight + 8):
+            if right[first] and not right[(first - 1) % BINS]:
+                stop = first + 1
+                while right[stop % BINS]:
+                    stop += 8 - stop % 8 if eights[stop % BINS // 8] == _EIGHT_ONES else 1
+                for field, value in enumerate((leaf, new_leaf, column, first, stop - first - 1)):
+                    moves[at, field] = value
+                at += 1
     return at
 
 

@@ -160,21 +160,26 @@ def _forest_settings(size: Size, given: Parameters) -> Parameters:
     }
 
 
-def _search(size: Size) -> dict[str, list[Any]]:
-    if size.rows >= ROWS_FOR_ONE_SETTING:
+def _forest_search(size: Size) -> dict[str, list[Any]]:
+    """With few events, small leaves would mostly be chosen by luck."""
+    if size.rows >= ROWS_FOR_ONE_SETTING or size.events < 300:
         return {}
     return {"min_samples_leaf": [_LARGE_LEAF, _LEAST_LEAF]}
+
+
+def _bagging_search(size: Size) -> dict[str, list[Any]]:
+    return {"min_samples_leaf": [_LARGE_LEAF, 50]} if size.rows < ROWS_FOR_ONE_SETTING else {}
 
 
 FOREST = Kind(
     {"binary": RandomForestClassifier, "continuous": RandomForestRegressor},
     settings=_forest_settings,
-    search=_search,
+    search=_forest_search,
     calibration="platt",
 )
 BAGGING = Kind(
     {"binary": BaggingClassifier, "continuous": BaggingRegressor},
     settings=_bagging_settings,
-    search=_search,
+    search=_bagging_search,
     calibration="platt",
 )

@@ -23,7 +23,7 @@ def candidates(kind, outcome, size):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("outcome", ["binary", "continuous"])
 def test_no_leaf_shows_a_borrower_and_no_pd_is_certain(kind, outcome):
-    size = Size(600, int(Y.sum()) if outcome == "binary" else 600, 4, Y.std())
+    size = Size(600, 300 if outcome == "binary" else 600, 4, Y.std())  # Brings every candidate.
     for model in candidates(kind, outcome, size):
         forecast = model.fit(X, Y, np.arange(600) % 7 + 0.1).forecast(X)
         assert roc_auc_score(Y, forecast) > 0.65
