@@ -1,0 +1,27 @@
+"""What follows for a loan from its PD. Scoring imports this, so it imports little."""
+
+import numpy as np
+import polars as pl
+
+from creditml.data import values
+from creditml.kernels.arrays import Floats, Ints
+
+# The lowest PD of grades 1 to 10. The scale is fixed, so it learns nothing from any row.
+SCALE = np.append(0, 0.0025 * 2.0 ** np.arange(9))
+
+
+def decide(predictions: Floats, z: Floats) -> dict[str, pl.Series]:
+    """The `z` and `decision` columns."""
+    declined = pl.Series(predictions >= z).cast(pl.UInt32)
+    return {"z": pl.Series(z), "decision": pl.Series(["approve", "decline"]).gather(declined)}
+
+
+def read_cost(column: pl.Series, rows: Ints, key: str) -> Floats:
+    """A column of `exposure`, `lgd` or `margin`, with every value present and in range."""
+    numbers = values.to_numbers(column, rows)
+    if key == "exposure":
+        values.refuse(column, ~(numbers >= 0), rows, "costs.exposure must be 0 or more.")
+    else:
+        rule = f"costs.{key} is a share of the exposure, from 0 to 1. Write 13.5% as 0.135."
+        values.refuse(column, ~((numbers >= 0) & (numbers <= 1)), rows, rule)
+    return numbers
