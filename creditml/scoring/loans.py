@@ -3,8 +3,7 @@
 import polars as pl
 
 from creditml.backtest.pipeline import Pipeline
-from creditml.loans.cutoffs import decide
-from creditml.loans.economics import read_cost
+from creditml.loans.lending import decide, read_cost
 from creditml.scoring.batch import Batch
 
 PREDICTION = "pd"
