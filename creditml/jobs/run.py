@@ -31,6 +31,7 @@ from creditml.kernels.threads import use_threads
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
 from creditml.scenario.scenario import Scenario
+from creditml.scoring.reference import describe, typical_predictions
 from creditml.tasks import task_module
 from creditml.version import __version__
 
@@ -124,7 +125,10 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
         }
     )
     resolved = scenario.model_dump(mode="json", exclude_none=True)
-    trained_on = _training_record(resolved, results, digest)
+    trained_on = _training_record(resolved, results, digest, reading)
+    for name, one in pipelines.items():
+        reference = describe(one, sample, typical_predictions(results.tracks[name].final))
+        pipelines[name] = replace(one, record=one.record | {"reference": reference})
     pipelines = {
         name: replace(
             one, record=trained_on | one.record, schema=one.schema.read_as(reading.formats)
@@ -154,12 +158,19 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     return RunResult(tables, record, pipelines)
 
 
-def _training_record(resolved: dict[str, Any], results: Results, digest: str) -> dict[str, Any]:
+def _training_record(
+    resolved: dict[str, Any], results: Results, digest: str, reading: Reading
+) -> dict[str, Any]:
     """What a model file says about where it came from."""
     sample = results.sample
     return {
         "title": resolved.get("title"),
         "id": resolved["data"].get("id"),
+        "date": resolved["data"].get("date"),
+        "group": resolved["data"].get("group"),
+        "derive": sample.schema.derive,
+        "operands": sample.schema.operands,
+        "formats": {name: asdict(form) for name, form in reading.formats.items()},
         "target": resolved["target"],
         "costs": resolved.get("costs"),
         "rows": len(sample.row),

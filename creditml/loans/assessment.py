@@ -14,8 +14,9 @@ from creditml.evaluation.ranking import Ranking
 from creditml.kernels.threads import parallel_map
 from creditml.loans import grades
 from creditml.loans.booking import Ledger
-from creditml.loans.cutoffs import Policy, decide
+from creditml.loans.cutoffs import Policy
 from creditml.loans.economics import Economics
+from creditml.loans.lending import decide
 from creditml.scenario.loans import LoanScenario
 
 

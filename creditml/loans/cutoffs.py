@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from creditml.backtest.pipeline import Cutoff
 from creditml.backtest.sample import Sample
 from creditml.backtest.training import Fit
 from creditml.evaluation import thresholds
 from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Floats
 from creditml.loans.economics import Economics
 from creditml.scenario.loans import Costs, LoanScenario, Threshold
 
@@ -77,12 +75,6 @@ class Policy:
             )
             return f"Bad rate at most {cap}"
         return f"Fixed Z = {value:g}" if rule == "fixed" else "Break-even PD"
-
-
-def decide(predictions: Floats, z: Floats) -> dict[str, pl.Series]:
-    """The `z` and `decision` columns."""
-    declined = pl.Series(predictions >= z).cast(pl.UInt32)
-    return {"z": pl.Series(z), "decision": pl.Series(["approve", "decline"]).gather(declined)}
 
 
 def _break_even(margin: float | str, lgd: float | str) -> Cutoff:

@@ -7,8 +7,9 @@ import polars as pl
 
 from creditml.backtest.sample import Sample
 from creditml.data import values
-from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.kernels.arrays import Flags, Floats
 from creditml.loans.labels import LoanLabels
+from creditml.loans.lending import read_cost
 from creditml.scenario.loans import Costs
 
 
@@ -21,17 +22,6 @@ class Economics:
     has_cash: Flags
     bad_later: Flags
     columns: dict[str, Floats]  # The cost columns, by name.
-
-
-def read_cost(column: pl.Series, rows: Ints, key: str) -> Floats:
-    """A column of `exposure`, `lgd` or `margin`, with every value present and in range."""
-    numbers = values.to_numbers(column, rows)
-    if key == "exposure":
-        values.refuse(column, ~(numbers >= 0), rows, "costs.exposure must be 0 or more.")
-    else:
-        rule = f"costs.{key} is a share of the exposure, from 0 to 1. Write 13.5% as 0.135."
-        values.refuse(column, ~((numbers >= 0) & (numbers <= 1)), rows, rule)
-    return numbers
 
 
 def read_economics(

@@ -7,9 +7,8 @@ from creditml.backtest.engine import Results
 from creditml.evaluation.binomial import jeffreys_interval, jeffreys_p
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats, Ints
+from creditml.loans.lending import SCALE
 
-# The lowest PD of grades 1 to 10. The scale is fixed, so it learns nothing from any row.
-SCALE = np.append(0, 0.0025 * 2.0 ** np.arange(9))
 _BANDS = 10
 
 
