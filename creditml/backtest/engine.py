@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from creditml.backtest.baseline import fit_baseline
 from creditml.backtest.blending import blend
 from creditml.backtest.fitting import each
 from creditml.backtest.periods import Period
@@ -103,6 +104,9 @@ def run_backtest(
         period, recipe = jobs[place]
         with naming_model(recipe.entry.name):
             fit = train(recipe, _as_drawn(sample, period), period.train, inner, period is final)
+        if period is final:
+            baseline = fit_baseline(fit.pipeline.encoder.steps, sample.columns, sample.weight)
+            fit = replace(fit, pipeline=replace(fit.pipeline, baseline=baseline))
         by_job[period.name, recipe.entry.name] = (
             fit,
             fit.pipeline.predict(sample.columns, period.test),

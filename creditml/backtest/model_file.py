@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from creditml.backtest.baseline import check_baseline
 from creditml.backtest.pipeline import Cutoff, Members, Pipeline
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
@@ -102,6 +103,7 @@ def _describe(pipeline: Pipeline) -> dict[str, Any]:
             "state": estimator.state(),
         },
         "calibration": asdict(pipeline.calibration),
+        "baseline": pipeline.baseline,
         "companions": {role: _describe(one) for role, one in pipeline.companions.items()},
     }
 
@@ -127,6 +129,8 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
     estimator = classes[stored["class"]](**stored["parameters"]).restore(stored["state"])
     if len(encoder.outputs()) != estimator.n_features_in_:
         raise CreditmlError("its transforms do not match its estimator")
+    if manifest["baseline"] is not None:
+        check_baseline(encoder.steps, manifest["baseline"])
     return Pipeline(
         name=manifest["name"],
         task=manifest["task"],
@@ -137,6 +141,7 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
         calibration=Calibration(**manifest["calibration"]),
         cutoff=manifest["cutoff"] and Cutoff(**manifest["cutoff"]),
         record=manifest["record"],
+        baseline=manifest["baseline"],
         companions={
             role: _rebuild_part(one, schema) for role, one in manifest["companions"].items()
         },

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from creditml.backtest.baseline import Baseline
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
 from creditml.evaluation.thresholds import break_even
@@ -55,6 +56,7 @@ class Pipeline:
     record: dict[str, Any] = field(default_factory=dict)  # What it was trained on, for people.
     # Further models that a task scores beside this one, by role. `schema` covers their features.
     companions: dict[str, "Pipeline"] = field(default_factory=dict)
+    baseline: Baseline | None = None  # For reasons. A blend has none, nor a period's model.
 
     def predict(self, columns: Columns, rows: Ints) -> Floats:
         """The predictions for the ascending `rows`, each independent of the others."""

@@ -154,7 +154,8 @@ def test_every_transform_survives(style, tmp_path, monkeypatch):
     style = style._replace(special=[-9], ordered={"home": columns["home"].labels})
     encoder = fit_encoder(style, columns, rows, bad.to_numpy() * 1.0, np.ones(len(rows)), None)
     estimator = Scorecard(**encoder.layout()).fit(encoder.transform(columns, rows), bad)
-    pipeline = replace(pipeline, kind="scorecard", encoder=encoder, estimator=estimator)
+    changes = {"encoder": encoder, "estimator": estimator, "baseline": None}
+    pipeline = replace(pipeline, kind="scorecard", **changes)
     (path := tmp_path / "model.cml").write_bytes(pack_model(pipeline))
     loaded, expected = read_model(path)[0], pipeline.predict(columns, rows)
     assert expected.std() > 0 and pack_model(loaded) == path.read_bytes()

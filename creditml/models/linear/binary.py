@@ -62,9 +62,13 @@ class ProbitRegression(_BinaryModel):
     loss = ProbitLoss()
 
     def predict_proba(self, X: Any) -> Floats:
-        scores = self._scores(X)
-        fill_normal_probabilities(scores, out := np.empty((len(scores), 2)))
-        return out
+        return normal_probabilities(self._scores(X))
+
+
+def normal_probabilities(scores: Floats) -> Floats:
+    """Rows x 2: the probabilities of class 0 and class 1, from probits."""
+    fill_normal_probabilities(scores, out := np.empty((len(scores), 2)))
+    return out
 
 
 def _search(variance: float) -> Any:

@@ -129,6 +129,11 @@ class Scorecard(Classifier):
         features = self._checked(X)
         return self._card().ticks_of(features, summed=False).T / self.scale_[1]
 
+    def mean_points(self) -> Floats:
+        """Each column's points, averaged over the training rows."""
+        card = self._card()
+        return np.bincount(card.owner, card.figure("share") * card.ticks) / self.scale_[1]
+
     def decision_function(self, X: Any) -> Floats:
         points = self.points(X)
         return (self.scale_[2] - points) / self.scale_[3]
