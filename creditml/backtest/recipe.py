@@ -123,6 +123,7 @@ class Recipe:
             "random_state": self.seed,
             "standard_errors": statistics,
             "clip": self.task.outcome == "binary" and not self.entry.ordinal,
+            "probability": self.calibration != "logit",  # That map takes a margin as it is.
             "calibrate": self.entry.calibration != "none",
         }
         accepted = self.estimator_class.parameter_defaults()

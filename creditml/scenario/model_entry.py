@@ -19,7 +19,7 @@ SELECTED = "selected"
 # Estimator parameters that the engine sets.
 _RESERVED = {
     "categorical_features", "ordered_features", "feature_names", "special_codes", "standard_errors",
-    "calibrate", "clip", "validation_fraction",
+    "calibrate", "clip", "validation_fraction", "probability",
 }  # fmt: skip
 _MOST_CANDIDATES = 1000
 

@@ -10,7 +10,7 @@ from creditml.jobs.drafting.profile import Reason
 from creditml.scenario.writing import assignment, comment, to_toml
 
 LEAK = "suspected leak"
-_TABLES = ("data", "derive", "target", "backtest")
+_TABLES = ("data", "derive", "target", "backtest", "ratings")
 _COSTS = """\
 # For a cut-off Z in money, give the book's economics: each a number, or a column.
 # [costs]

@@ -1,6 +1,6 @@
 """Drafting the scenario of a loan book. Each proposal is tried as `run` would try it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +17,7 @@ from creditml.errors import CreditmlError, listing
 from creditml.features.categories import BLANK
 from creditml.jobs.drafting import profile, roles
 from creditml.jobs.drafting.draft import LEAK, Draft
+from creditml.jobs.drafting.features import drafted_scenario, propose_features
 from creditml.jobs.drafting.profile import Reason
 from creditml.jobs.drafting.reading import read_all
 from creditml.kernels.arrays import Flags, Ints
@@ -25,7 +26,6 @@ from creditml.loans.labels import label_loans
 from creditml.loans.leakage import audit_loans
 from creditml.loans.statuses import Status, read_statuses
 from creditml.loans.vocabulary import flags_good_loans, outcome_named
-from creditml.scenario.loading import load_scenario
 from creditml.scenario.loans import TIMING_HELP, LoanScenario, Target
 
 _STATUS_KEYS = ("column", "bad", "good", "open", "ignore")
@@ -56,7 +56,7 @@ def _propose(draft: Draft, reading: Reading) -> None:
     if "date" in data:
         own = values.to_dates(frame[data["date"]], np.flatnonzero(counted), data.get("date_format"))
         _propose_as_of(draft, dates, own, statuses[counted] == Status.BAD)
-    _propose_features(draft, frame, reasons, reading.doubts)
+    propose_features(draft, frame, reasons, reading.doubts)
     draft.scenario["backtest"] = {"scheme": "walk_forward" if _is_timed(target) else "kfold"}
     _leave_out_by_origin(draft, dates, own)
 
@@ -136,22 +136,6 @@ def _propose_as_of(draft: Draft, dates: dict[str, pl.Series], own: pl.Series, ba
     )
 
 
-def _propose_features(
-    draft: Draft, frame: pl.DataFrame, reasons: dict[str, Reason | None], mixed: Collection[str]
-) -> None:
-    data, target = draft.scenario["data"], draft.scenario["target"]
-    taken = {data.get(key) for key in ("id", "group", "date")} | {target.get("default_date")}
-    others = {name: reason for name, reason in reasons.items() if name not in taken}
-    draft.left_out |= {name: reason for name, reason in others.items() if reason}
-    data["features"], data["categorical"] = [name for name in others if not others[name]], []
-    draft.guesses["data.categorical"] = "These look like codes for categories, not amounts."
-    for name in draft.features:
-        if name in mixed or profile.is_coded(frame[name]):
-            data["categorical"].append(name)
-        elif codes := profile.special_codes(frame[name]):
-            draft.special[name] = codes
-
-
 def _leave_out_by_origin(draft: Draft, dates: dict[str, pl.Series], own: pl.Series | None) -> None:
     """Dates are no features in any case, but a reader should know which ones not to derive from."""
     scenario = _scenario(draft)
@@ -197,10 +181,7 @@ def _choose_scheme(draft: Draft, sample: Sample) -> None:
 
 
 def _scenario(draft: Draft) -> LoanScenario:
-    if not draft.features:
-        lines = [f"  {kind}: {listing(names)}" for kind, names in draft.by_reason().items()]
-        raise CreditmlError("\n".join(["No column can be a feature.", *lines]))
-    return cast(LoanScenario, load_scenario(draft.scenario))
+    return cast(LoanScenario, drafted_scenario(draft))
 
 
 def _is_timed(target: dict[str, Any]) -> bool:

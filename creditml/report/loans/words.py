@@ -1,13 +1,14 @@
 """The results in words."""
 
 from creditml.report import formats
+from creditml.report.champion import champion_sentence
 from creditml.report.findings import BASIS_NAMES, Findings, Row, is_clear, limits
 
 
 def verdict(findings: Findings) -> list[str]:
     """Which model, what to expect of it, where to cut, and what that would have earned."""
     sentences = [
-        _champion(findings),
+        champion_sentence(findings),
         _expectation(findings),
         _cutoff(findings),
         _earnings(findings),
@@ -19,27 +20,6 @@ def cautions(findings: Findings) -> list[str]:
     """What should temper the verdict in this run."""
     found = [_not_in_time(findings), _miscalibration(findings), *_money_cautions(findings)]
     return [*filter(None, found), *findings.record["notes"]]
-
-
-def _champion(findings: Findings) -> str:
-    champion = findings.champion
-    rivals = [name for name in findings.models[:-1] if name != champion]
-    if not rivals:
-        return f"{champion} is the only model in this run."
-    gaps = {name: findings.difference(champion, name, "log_loss") for name in rivals}
-    tied = [name for name, gap in gaps.items() if not is_clear(gap)]
-    better = [name for name, gap in gaps.items() if is_clear(gap) and gap["difference"] > 0]
-    reason = (
-        "as the scenario names it"
-        if "champion" in findings.scenario
-        else "with the lowest test log loss"
-    )
-    sentence = f"The champion is {champion}, {reason}."
-    if better:
-        sentence += f" The test log loss of {' and '.join(better)} is clearly lower."
-    if tied:
-        sentence += f" It ties with {' and '.join(tied)}: the gap is within the noise."
-    return sentence if better or tied else f"{sentence} Its lead is beyond the noise."
 
 
 def _expectation(findings: Findings) -> str:
