@@ -1,5 +1,6 @@
 """Spreading work over a Dask scheduler's workers. Dask is an extra."""
 
+import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +44,7 @@ def share(client: Any, value: Any) -> Any:
     """A future of `value`, to pass to many tasks. Unlike a scattered one, it outlives a worker."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_Held(value), key=f"shared-{client.id}-{id(value)}")
+        return client.submit(_Held(value), key=f"shared-{uuid.uuid4().hex}")
 
 
 class _Held:

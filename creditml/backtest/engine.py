@@ -4,8 +4,10 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from creditml.backtest.baseline import fit_baseline
 from creditml.backtest.blending import blend
@@ -16,6 +18,7 @@ from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
 from creditml.backtest.training import Fit, train
+from creditml.cluster import share
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import parallel_map
@@ -89,8 +92,9 @@ def run_backtest(
     recipes: list[Recipe],
     inner: Inner,
     progress: Callable[[float], None],
+    client: Any = None,
 ) -> Results:
-    """`progress` hears the share of the work that is done."""
+    """`progress` hears the share that is done. A Dask `client`'s workers do the fits."""
     final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
     periods = [*(period for period in planned if not period.skipped), final]
     jobs = [(period, recipe) for period in periods for recipe in recipes if not recipe.kind.blends]
@@ -100,36 +104,32 @@ def run_backtest(
     done: list[int] = []
     by_job: dict[tuple[str, str], tuple[Fit, Floats]] = {}
 
-    def run(place: int) -> None:
+    def keep(place: int, outcome: tuple[Fit, Floats]) -> None:
         period, recipe = jobs[place]
-        with naming_model(recipe.entry.name):
-            fit = train(recipe, _as_drawn(sample, period), period.train, inner, period is final)
-        if period is final:
-            baseline = fit_baseline(fit.pipeline.encoder.steps, sample.columns, sample.weight)
-            fit = replace(fit, pipeline=replace(fit.pipeline, baseline=baseline))
-        by_job[period.name, recipe.entry.name] = (
-            fit,
-            fit.pipeline.predict(sample.columns, period.test),
-        )
+        by_job[period.name, recipe.entry.name] = outcome
         done.append(work[place])
         progress(sum(done) / sum(work))
 
     def run_blends(period: Period) -> None:
         for recipe in (recipe for recipe in recipes if recipe.kind.blends):
-            fits, tested = zip(
+            members, tested = zip(
                 *(by_job[period.name, name] for name in recipe.entry.members or ()), strict=True
             )
             with naming_model(recipe.entry.name):
-                fit = blend(recipe, _as_drawn(sample, period), list(fits))
+                fit = blend(recipe, _as_drawn(sample, period), list(members))
             by_job[period.name, recipe.entry.name] = (
                 fit,
                 fit.pipeline.predict_matrix(np.array(tested).T),
             )
 
     progress(0.0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FitWarning)  # The run reports each fit's concerns itself.
-        each(run, range(len(jobs)), sample)
+    fits = _Fits(sample, jobs, inner, final)
+    if client:
+        _spread(client, fits, keep)
+    else:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FitWarning)  # The run reports their concerns itself.
+            each(lambda place: keep(place, fits.run(place)), range(len(jobs)), sample)
     parallel_map(run_blends, periods)
     names = [recipe.entry.name for recipe in recipes]
     lines = {name: [by_job[period.name, name] for period in periods] for name in names}
@@ -150,6 +150,46 @@ def run_backtest(
         # Draws test a row several times. As a group of its own, it counts once in every interval.
         sample = replace(sample, groups=final.train)
     return Results(recipes[0].task, sample, planned, tracks)
+
+
+@dataclass(frozen=True)
+class _Fits:
+    """The fits of a backtest. Each depends on no other, so any thread or machine may run it."""
+
+    sample: Sample
+    jobs: list[tuple[Period, Recipe]]
+    inner: Inner
+    final: Period
+
+    def run(self, place: int) -> tuple[Fit, Floats]:
+        """The fit, and its predictions for the period's test rows."""
+        sample, (period, recipe) = self.sample, self.jobs[place]
+        is_final = period is self.final
+        with naming_model(recipe.entry.name):
+            fit = train(recipe, _as_drawn(sample, period), period.train, self.inner, is_final)
+        if is_final:
+            baseline = fit_baseline(fit.pipeline.encoder.steps, sample.columns, sample.weight)
+            fit = replace(fit, pipeline=replace(fit.pipeline, baseline=baseline))
+        return fit, fit.pipeline.predict(sample.columns, period.test)
+
+
+def _spread(client: Any, fits: _Fits, keep: Callable[[int, tuple[Fit, Floats]], None]) -> None:
+    from distributed import as_completed
+
+    shared = share(client, fits)
+    places = {
+        client.submit(_run_on_worker, shared, place, priority=-place): place
+        for place in range(len(fits.jobs))
+    }
+    for future in as_completed(places, loop=client.loop):
+        keep(places[future], future.result())
+
+
+def _run_on_worker(fits: _Fits, place: int) -> tuple[Fit, Floats]:
+    """Both settings stay: a task that undid them at its end would undo them for its neighbours."""
+    warnings.simplefilter("ignore", FitWarning)
+    threadpool_limits(limits=1, user_api="blas")  # Or the last bits would differ.
+    return fits.run(place)
 
 
 def _as_drawn(sample: Sample, period: Period) -> Sample:

@@ -20,7 +20,14 @@ from creditml.cli import options
     help="The run folder. [default: reports/<scenario name>]",
 )
 @options.threads
-def run(scenario: Path, data: tuple[str, ...], out: Path | None, threads: int | None) -> None:
+@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
+def run(
+    scenario: Path,
+    data: tuple[str, ...],
+    out: Path | None,
+    threads: int | None,
+    scheduler: str | None,
+) -> None:
     """Backtest the models of a SCENARIO file, and write a run folder.
 
     \b
@@ -32,5 +39,7 @@ def run(scenario: Path, data: tuple[str, ...], out: Path | None, threads: int | 
 
     out = out or Path("reports", scenario.stem)
     with progress_bars() as progress:
-        result = run_job(scenario, data or None, out=out, threads=threads, progress=progress)
+        result = run_job(
+            scenario, data or None, out=out, threads=threads, scheduler=scheduler, progress=progress
+        )
     print_summary(result, out)

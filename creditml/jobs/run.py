@@ -4,6 +4,7 @@ import datetime
 import os
 import platform
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, fields, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +20,7 @@ from creditml.backtest.notes import engine_notes
 from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.table import Exclusions, prepare_table, read_columns
+from creditml.cluster import connect
 from creditml.data.containers import is_address
 from creditml.data.database import check_address
 from creditml.data.parts import Options
@@ -44,13 +46,15 @@ def run(
     *,
     out: str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> RunResult:
     """Backtest a scenario, given as the path of a TOML file or as a dictionary.
 
     `data` takes the place of `data.path`: a file or a folder, a list of them, a database's address,
     or a Polars, pandas or Arrow table. The run folder is written only if `out` is given; the
-    result's `save` can write it later.
+    result's `save` can write it later. With the address of a Dask `scheduler`, its workers do the
+    fits, and the results are the same.
     """
     progress("Reading", None)
     settings = load_scenario(scenario)
@@ -60,8 +64,9 @@ def run(
     inputs = [*source.files, *([] if isinstance(scenario, Mapping) else [Path(scenario)])]
     if out is not None:
         check_replaceable(Path(out), inputs)
-    with use_threads(threads), source.locating():
-        result = replace(_backtest(settings, source, progress), inputs=inputs)
+    cluster = nullcontext() if scheduler is None else connect(scheduler)
+    with cluster as client, use_threads(threads), source.locating():
+        result = replace(_backtest(settings, source, progress, client), inputs=inputs)
     if out is not None:
         progress("Writing", None)
         result.save(out)
@@ -94,7 +99,7 @@ def _read(scenario: Scenario, source: Source) -> tuple[Book, Exclusions, Reading
     return book, table.exclusions, reading, digest
 
 
-def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResult:
+def _backtest(scenario: Scenario, source: Source, progress: Progress, client: Any) -> RunResult:
     book, exclusions, reading, digest = _read(scenario, source)
     sample, task = book.sample, book.task
     backtest = resolve(scenario.backtest, scenario.scheme, sample)
@@ -106,7 +111,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress) -> RunResu
     ]
     stage = "Compiling kernels (once) and fitting" if must_compile() else "Fitting"
     results = run_backtest(
-        sample, periods, recipes, backtest.inner, lambda done: progress(stage, done)
+        sample, periods, recipes, backtest.inner, lambda done: progress(stage, done), client
     )
 
     progress("Measuring", None)

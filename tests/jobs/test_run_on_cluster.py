@@ -1,0 +1,64 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import os
+import signal
+import sys
+
+import pytest
+from distributed import LocalCluster
+
+import creditml
+from creditml import CreditmlError, cluster
+from creditml.backtest.model_file import pack_model
+from tests import books, every_kind
+
+KINDS = ["logistic", "boosting", "neural_net"]
+MODELS = [every_kind.MODELS[every_kind.NAMES.index(kind)] for kind in KINDS]
+SCENARIO = books.scenario(models=[*MODELS, {"kind": "blend"}])
+
+
+def local_cluster(workers):
+    return LocalCluster(
+        n_workers=workers, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+
+
+def test_a_run_on_workers_is_the_same_to_the_bit_when_one_is_killed():
+    alone = creditml.run(SCENARIO, books.loans())
+    with local_cluster(2) as workers, workers.get_client() as client:
+        processes, killed = client.run(os.getpid), []
+
+        def kill_the_busiest(stage, share):
+            if share and not killed:
+                held = client.has_what()
+                killed.append(max(held, key=lambda worker: len(held[worker])))
+                os.kill(processes[killed[0]], signal.SIGKILL)
+
+        address = workers.scheduler_address
+        spread = creditml.run(SCENARIO, books.loans(), scheduler=address, progress=kill_the_busiest)
+        assert killed[0] not in client.nthreads()
+
+        wrong = books.scenario(models=[books.INCUMBENT | {"calibration": "none"}])
+        with pytest.raises(CreditmlError, match="Model 'incumbent': the column holds"):
+            creditml.run(wrong, books.loans(), scheduler=address)
+    assert [
+        name for name in alone.tables if not alone.tables[name].equals(spread.tables[name])
+    ] == []
+    for name, pipeline in alone.pipelines.items():
+        assert pack_model(pipeline) == pack_model(spread.pipelines[name])
+
+
+def test_a_scheduler_with_no_worker_or_none_at_all_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 1)
+    with local_cluster(0) as idle:
+        address = idle.scheduler_address
+        with pytest.raises(CreditmlError, match="has no worker"):
+            creditml.run(SCENARIO, books.loans(), scheduler=address)
+    with pytest.raises(CreditmlError, match="No Dask scheduler answers"):
+        creditml.run(SCENARIO, books.loans(), scheduler=address)
+
+
+def test_without_dask_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(CreditmlError, match=r"creditml\[dask\]"):
+        creditml.run(SCENARIO, books.loans(), scheduler="unused")
