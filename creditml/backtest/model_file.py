@@ -3,16 +3,18 @@
 import hashlib
 import io
 import json
+import math
 import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
-from creditml.backtest.baseline import check_baseline
 from creditml.backtest.pipeline import Cutoff, Members, Pipeline
+from creditml.backtest.soundness import check_pipeline
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
 from creditml.features.categories import CategoryMap
@@ -26,11 +28,13 @@ from creditml.version import __version__
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
 _MOST_BYTES = 2**30  # Unpacked.
+_MOST_MANIFEST_BYTES = 2**26  # JSON takes many times its size once it is parsed.
+_DTYPES = ("<f8", "<f4", "<i8", "|b1")
 _ARRAY = "$array"  # Stands for an array in the manifest, and names its file.
 _MAPPINGS: dict[str, Any] = {"numeric": NumericMap, "category": CategoryMap}
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, OSError, EOFError, LookupError, TypeError, ValueError,
-    AttributeError, MemoryError, RuntimeError,
+    AttributeError, MemoryError, RuntimeError, ArithmeticError, SyntaxError, TokenError,
 )  # fmt: skip
 
 
@@ -60,21 +64,8 @@ def read_model(path: Path) -> tuple[Pipeline, str]:
         raise CreditmlError(f"There is no model file at {path}.")
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
-                raise CreditmlError(f"it unpacks to more than the limit of {_MOST_BYTES:,} bytes")
-
-            def fetch(entry: dict[str, Any]) -> Any:
-                if entry.keys() != {_ARRAY}:
-                    return entry
-                return np.load(io.BytesIO(archive.read(entry[_ARRAY])), allow_pickle=False)
-
-            text = archive.read(_MANIFEST)
-            if (version := json.loads(text)["format_version"]) != FORMAT_VERSION:
-                raise CreditmlError(
-                    f"it has format version {version}, and creditml {__version__} reads version "
-                    f"{FORMAT_VERSION}. Upgrade creditml"
-                )
-            pipeline = _rebuild(json.loads(text, object_hook=fetch))
+            pipeline = _rebuild(_read_manifest(archive))
+            check_pipeline(pipeline)
             file.seek(0)
             return pipeline, hashlib.file_digest(file, "sha256").hexdigest()[:16]
     except CreditmlError as error:
@@ -83,6 +74,49 @@ def read_model(path: Path) -> tuple[Pipeline, str]:
         raise CreditmlError(
             f"{path} is damaged, or is not a creditml model file: {error}"
         ) from None
+
+
+def _read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    """With each array in its place."""
+    entries = {entry.filename: entry for entry in archive.infolist()}
+    if sum(entry.file_size for entry in entries.values()) > _MOST_BYTES:
+        raise CreditmlError(f"it unpacks to more than the limit of {_MOST_BYTES:,} bytes")
+    if entries[_MANIFEST].file_size > _MOST_MANIFEST_BYTES:
+        raise CreditmlError(f"its manifest is past the limit of {_MOST_MANIFEST_BYTES:,} bytes")
+
+    def take(name: str) -> bytes:
+        """Each entry once, and no more than it declares, so that the limit holds."""
+        with archive.open(entry := entries.pop(name)) as content:
+            return content.read(entry.file_size + 1)
+
+    def fetch(entry: dict[str, Any]) -> Any:
+        return _as_array(take(entry[_ARRAY])) if entry.keys() == {_ARRAY} else entry
+
+    text = take(_MANIFEST)
+    if (version := json.loads(text)["format_version"]) != FORMAT_VERSION:
+        raise CreditmlError(
+            f"it has format version {version!r}, and creditml {__version__} reads version "
+            f"{FORMAT_VERSION}. Upgrade creditml"
+        )
+    return json.loads(text, object_hook=fetch, parse_float=_finite, parse_constant=_finite)
+
+
+def _as_array(content: bytes) -> np.ndarray:
+    """The header is checked first, since NumPy allocates whatever size it declares."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.str not in _DTYPES or by_column or not shape:
+        raise ValueError(f"no model has an array of {dtype}, with that shape and order")
+    if min(shape) < 0 or math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
+        raise ValueError(f"an array's content does not fit its shape, {shape}")
+    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).copy()
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"its manifest holds the number {text}")
+    return number
 
 
 def _describe(pipeline: Pipeline) -> dict[str, Any]:
@@ -129,8 +163,6 @@ def _rebuild(manifest: dict[str, Any]) -> Pipeline:
     estimator = classes[stored["class"]](**stored["parameters"]).restore(stored["state"])
     if len(encoder.outputs()) != estimator.n_features_in_:
         raise CreditmlError("its transforms do not match its estimator")
-    if manifest["baseline"] is not None:
-        check_baseline(encoder.steps, manifest["baseline"])
     return Pipeline(
         name=manifest["name"],
         task=manifest["task"],

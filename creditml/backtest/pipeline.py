@@ -68,7 +68,12 @@ class Pipeline:
         return predictions
 
     def predict_matrix(self, matrix: Floats) -> Floats:
-        return self.calibration(self.estimator.forecast(matrix))
+        predictions = self.calibration(self.estimator.forecast(matrix))
+        if np.isnan(predictions).any():
+            raise CreditmlError(
+                "a prediction is not a number. Cap extreme values, or replace a damaged model file."
+            )
+        return predictions
 
     def labels(self) -> list[Label]:
         return [Label(*output) for output in self.encoder.outputs()]

@@ -121,7 +121,7 @@ class Estimator:
     def restore(self, state: Mapping[str, Any]) -> Self:
         for name in ("n_features_in_", *self.stored):
             setattr(self, name, state[name])
-        if not self._is_sound():
+        if type(self.n_features_in_) is not int or not self._is_sound():
             raise CreditmlError(f"the arrays of its {type(self).__name__} do not fit together")
         return self
 

@@ -348,4 +348,6 @@ class LinearModel(Estimator):
             and bool(np.all((levels >= 0) & (levels <= MOST_CATEGORIES)))
             and self.coef_.size == np.maximum(levels, 1).sum()
             and np.size(self.intercept_) == 1
+            and self.coef_.dtype == np.float64
+            and bool(np.isfinite(self.coef_).all())
         )

@@ -303,6 +303,7 @@ class Perceptron(Estimator):
             and self.weights_.dtype == np.float32
             and self.weights_.shape[1:] == (self._wire().size,)
             and len(self.weights_) > 0
+            and np.isfinite(self.weights_).all()
         )
 
 

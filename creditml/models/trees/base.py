@@ -8,7 +8,7 @@ import numpy as np
 
 from creditml.kernels.arrays import Bytes, Floats, Ints, RowList
 from creditml.kernels.binning import BINS, Binned
-from creditml.kernels.predictor import BLOCK, MOST_LEAVES, Trees, add_trees
+from creditml.kernels.predictor import BLOCK, COLUMN, LEAF, MOST_LEAVES, NEW_LEAF, Trees, add_trees
 from creditml.kernels.threads import parallel_map, spans, thread_count
 from creditml.kernels.walk import ABREAST, Trail, walk_tree
 from creditml.models.base import Estimator, Label, Rows
@@ -97,7 +97,9 @@ class TreeModel(Estimator):
         moves, starts, values, edges = self.moves_, self.starts_, self.leaf_values_, self.edges_
         return bool(
             moves.dtype == starts.dtype == np.int64
-            and values.dtype == edges.dtype == np.float64
+            and values.dtype == edges.dtype == self.leaf_covers_.dtype == np.float64
+            and values.shape == self.leaf_covers_.shape
+            and np.isfinite([values, self.leaf_covers_]).all()
             and edges.shape == (self.n_features_in_, BINS)
             and values.ndim == 2
             and values.size > 0
@@ -107,7 +109,15 @@ class TreeModel(Estimator):
             and np.all(np.diff(starts, prepend=0) >= 0)
             and np.all(moves >= 0)
             and np.all(moves < [*[values.shape[1]] * 2, self.n_features_in_, BINS, BINS])
+            and _are_trees(moves, starts)
         )
+
+
+def _are_trees(moves: Ints, starts: Ints) -> bool:
+    """Whether each split makes a later leaf than the last, with its moves side by side."""
+    steps = np.diff(moves[:, [NEW_LEAF, LEAF, COLUMN]], axis=0)
+    in_order = (steps[:, 0] > 0) | ~steps.any(axis=1) | np.isin(np.arange(1, len(moves)), starts)
+    return bool(in_order.all() and np.all(moves[:, LEAF] < moves[:, NEW_LEAF]))
 
 
 def join_trees(batches: Sequence[Trees]) -> Trees:

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from creditml.cli import options
+
+
+@click.command()
+@click.argument("models", nargs=-1, type=options.PATH)
+def warmup(models: tuple[Path, ...]) -> None:
+    """Compile the kernels ahead of time: all of them, or those that scoring with MODELS needs.
+
+    \b
+    Example:
+      creditml warmup reports/demo/model.cml
+    """
+    from creditml.cli.console import progress_bars
+    from creditml.jobs.warmup import warmup as warmup_job
+
+    with progress_bars() as progress:
+        folder = warmup_job(models, progress)
+    click.echo(f"The compiled kernels are in {folder}")
