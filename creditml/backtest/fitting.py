@@ -34,7 +34,7 @@ class Encoded:
     sample: Sample
     encoder: Encoder
     rows: Rows  # Weights have a mean of 1, so that penalties mean the same whatever their unit.
-    groups: Ints | None
+    places: Ints  # Of the rows, in the sample.
 
     @classmethod
     def of(cls, recipe: Recipe, sample: Sample, rows: Ints) -> "Encoded":
@@ -43,7 +43,7 @@ class Encoded:
         weight = sample.weight[rows] / sample.weight[rows].mean()
         encoder = fit_encoder(recipe.style, columns, rows, target, weight, groups)
         matrix = encoder.transform(columns, rows)
-        return cls(recipe, sample, encoder, Rows(matrix, target, weight), groups)
+        return cls(recipe, sample, encoder, Rows(matrix, target, weight), rows)
 
     def matrix(self, rows: Ints) -> Floats:
         return self.encoder.transform(self.sample.columns, rows)
@@ -52,7 +52,9 @@ class Encoded:
         """`statistics` asks for standard errors and the like, which synthetic rows would spoil."""
         statistics = statistics and self.recipe.entry.imbalance != "smote"
         estimator = self.recipe.estimator(parameters, self.encoder, statistics)
-        extras = {"groups": self.groups} if estimator.takes_groups and statistics else {}
+        extras = {}
+        if estimator.takes_groups and statistics:
+            extras["groups"] = self.recipe.task.clusters(self.sample, self.places)
         return estimator.fit(*self._rebalanced, **extras)
 
     def fit_all(self, settings: Sequence[Parameters], validation: Rows | None = None) -> list[Any]:

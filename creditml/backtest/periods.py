@@ -28,6 +28,7 @@ class Period(NamedTuple):
     test: Ints
     skipped: str | None  # The reason.
     repeats: Ints | None = None  # In a bootstrap, how often each row of the sample was drawn.
+    tuned_in: str | None = None  # The earlier period whose settings this one keeps.
 
 
 def resolve(backtest: Backtest, scheme: str, sample: Sample) -> Backtest:
@@ -52,7 +53,7 @@ def plan_periods(backtest: Backtest, task: Task, sample: Sample, seed: int) -> l
     splits = _walk_forward(backtest, sample) if backtest.scheme == "walk_forward" else None
     everyone = np.arange(len(sample.row))
     if backtest.scheme == "kfold":
-        folds = splitters.k_fold(task.deal(sample, everyone, seed), backtest.folds or 0)
+        folds = task.folds(sample, everyone, backtest.folds or 0, seed)
         splits = {str(number): fold for number, fold in enumerate(folds, 1)}
     if backtest.scheme == "bootstrap":
         draws = task.bootstrap(sample, everyone, backtest.draws or 0, seed)
@@ -85,7 +86,19 @@ def plan_periods(backtest: Backtest, task: Task, sample: Sample, seed: int) -> l
             f"No period can be tested. The fullest is {fullest.name}, and {fullest.skipped}."
             f"\n{advice}"
         )
-    return periods
+    return _sharing_settings(periods, backtest.retune) if backtest.retune else periods
+
+
+def _sharing_settings(periods: list[Period], retune: str) -> list[Period]:
+    """A period tunes afresh only if `retune` has passed since the last one that did."""
+    refits = pl.Series([period.name for period in periods]).str.to_date()
+    lapses = refits.dt.offset_by(parse_duration(retune).times(1))
+    shared, tuner, due = [], None, datetime.date.min
+    for period, refit, lapse in zip(periods, refits, lapses, strict=True):
+        if not period.skipped and refit >= due:
+            tuner, due = period.name, lapse
+        shared.append(period if tuner == period.name else period._replace(tuned_in=tuner))
+    return shared
 
 
 def _walk_forward(backtest: Backtest, sample: Sample) -> dict[str, Split]:
@@ -119,9 +132,22 @@ def _walk_forward(backtest: Backtest, sample: Sample) -> dict[str, Split]:
 
 
 def _holdout(task: Task, sample: Sample, everyone: Ints, seed: int) -> Split:
+    if task.inner_by_time:
+        return _later_holdout(task, sample, everyone)
     if sample.held_out is None:
         return splitters.hold_share(task.deal(sample, everyone, seed), _DEFAULT_TEST_SHARE)
     return Split(everyone[~sample.held_out], everyone[sample.held_out])
+
+
+def _later_holdout(task: Task, sample: Sample, everyone: Ints) -> Split:
+    """The last quarter of the dates by default. No training outcome overlaps a tested one."""
+    dates, known, held = sample.dates, sample.known, sample.held_out
+    assert dates is not None and known is not None
+    if held is None or not held.any():
+        last = task.folds(sample, everyone, round(1 / _DEFAULT_TEST_SHARE), 0)[-1]
+        return last if held is None else Split(everyone, everyone[:0])
+    apart = (known <= dates[held].min()) | (dates >= known[held].max())
+    return Split(everyone[apart & ~held], everyone[held])
 
 
 def _default_start(known: Ints, last: int) -> datetime.date:

@@ -102,6 +102,10 @@ class Recipe:
         method = self.entry.calibration or (usual if self.task.outcome == "binary" else "none")
         return "none" if self.kind.reads_one_column and method == "platt" else method
 
+    def default(self, parameter: str) -> object:
+        """The estimator's own value of a parameter, or None if it has no such parameter."""
+        return self.estimator_class.parameter_defaults().get(parameter)
+
     def only(self, features: list[str]) -> "Recipe":
         return replace(self, schema=self.schema.only(features))
 

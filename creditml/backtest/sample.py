@@ -44,8 +44,11 @@ def days(dates: pl.Series) -> Ints:
     return dates.cast(pl.Int64).to_numpy()
 
 
-def build_sample(scenario: Scenario, table: Table, labels: Labels) -> Sample:
-    """Collect the rows that remain. The features are moved out of `table`, to spare memory."""
+def build_sample(scenario: Scenario, table: Table, labels: Labels, by_time: bool = False) -> Sample:
+    """Collect the rows that remain. The features are moved out of `table`, to spare memory.
+
+    `by_time` orders them by date and group even without an id.
+    """
     data, frame = scenario.data, table.frame
     weight = _weights(data.weight, table)
     rows = table.exclusions.remaining()
@@ -57,6 +60,11 @@ def build_sample(scenario: Scenario, table: Table, labels: Labels) -> Sample:
         rows, dates = rows[order], None if dates is None else dates[order]
     ids = frame[data.id].gather(rows) if data.id else None
     groups = values.key_ranks(frame[data.group].gather(rows), rows) if data.group else None
+    if by_time and dates is not None:
+        order = np.argsort(dates if groups is None else dates * len(rows) + groups, kind="stable")
+        rows, dates = rows[order], dates[order]
+        ids = None if ids is None else ids.gather(order)
+        groups = None if groups is None else groups[order]
     columns, whole = {}, np.array_equal(rows, np.arange(len(frame)))
     for name in table.schema.features:
         column = frame[name] if name in scenario.cost_columns() else frame.drop_in_place(name)

@@ -72,7 +72,7 @@ def tuning_table(results: Results) -> pl.DataFrame:
             periods, [*results.tracks[name].fits, results.tracks[name].final], strict=True
         )
         for place, trial in enumerate(fit.trials)
-    )
+    ).fill_nan(None)
 
 
 def model_tables(results: Results) -> dict[str, pl.DataFrame]:

@@ -22,6 +22,8 @@ _MANY_ROWS, _MANY_EVENTS = 50_000, 2_500
 _SHARE = 0.2
 _DRAWS = 20
 _MOST_LEFT_OUT = 2_000
+_ROWS_TO_SPAN = 2_000  # So many show how much time all the rows cover.
+_HORIZONS_IN_CLUSTER = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Task:
     outcome: Outcome
     class_names: tuple[str, str] = ("", "")  # Of the targets 0 and 1.
     inner_by_time: bool = False  # Purged blocks of time, in place of stratified folds.
+    # Whether Z, a blend or `selected` reads inner predictions. If not, only tuning makes them.
+    reads_inner: bool = True
+    measures_training: bool = True  # Whether each period keeps its training rows' predictions.
 
     @property
     def row_losses(self) -> Callable[[Floats, Floats], Floats]:
@@ -49,9 +54,24 @@ class Task:
     def deal(self, sample: Sample, rows: Ints, seed: int) -> Ints:
         return splitters.deal(len(rows), self._strata(sample, rows), sample.groups_of(rows), seed)
 
+    def folds(self, sample: Sample, rows: Ints, count: int, seed: int) -> list[Split]:
+        if not self.inner_by_time:
+            return splitters.k_fold(self.deal(sample, rows, seed), count)
+        assert sample.dates is not None and sample.known is not None
+        return splitters.purged_blocks(sample.dates[rows], sample.known[rows], count)
+
     def bootstrap(self, sample: Sample, rows: Ints, draws: int, seed: int) -> list[Split]:
         strata, groups = self._strata(sample, rows), sample.groups_of(rows)
         return list(splitters.bootstrap(len(rows), strata, groups, draws, seed))
+
+    def clusters(self, sample: Sample, rows: Ints) -> Ints | None:
+        """The rows whose errors move together: a group's, or those of a stretch of time."""
+        if not self.inner_by_time:
+            return sample.groups_of(rows)
+        assert sample.dates is not None and sample.known is not None
+        dates = sample.dates[rows]
+        horizon = int(np.median(sample.known[rows] - dates))
+        return (dates - dates.min()) // (_HORIZONS_IN_CLUSTER * horizon)
 
     def shortage(self, sample: Sample, rows: Ints, inner: Inner) -> str | None:
         """Why these rows are too few to train on and to part again, or None if they will do."""
@@ -71,7 +91,8 @@ class Task:
                 )
         elif len(rows) < 2 * least:
             return f"it has {len(rows)} training rows, and a fit needs {2 * least}"
-        if self.inner_by_time and not self.inner_splits(sample, rows, inner, 0):
+        spread_out = rows[:: len(rows) // _ROWS_TO_SPAN + 1]
+        if self.inner_by_time and not self.inner_splits(sample, spread_out, inner or _FOLDS, 0):
             return "its training rows span too little time to validate on"
         return None
 
@@ -82,13 +103,10 @@ class Task:
             inner = _SHARE if size.rows >= _MANY_ROWS and size.events >= _MANY_EVENTS else _FOLDS
         if isinstance(inner, str):
             splits = self._resamples(sample, rows, inner, seed)
-        elif self.inner_by_time:
-            assert sample.dates is not None and sample.known is not None
-            blocks = int(inner) if inner > 1 else max(2, round(1 / inner))
-            splits = splitters.purged_blocks(sample.dates[rows], sample.known[rows], blocks)
-            splits = splits if inner > 1 else splits[-1:]
         elif inner > 1:
-            splits = splitters.k_fold(self.deal(sample, rows, seed), int(inner))
+            splits = self.folds(sample, rows, int(inner), seed)
+        elif self.inner_by_time:
+            splits = self.folds(sample, rows, max(2, round(1 / inner)), seed)[-1:]
         else:
             splits = [splitters.hold_share(self.deal(sample, rows, seed), inner)]
         return [

@@ -3,7 +3,9 @@
 Nothing here is given a test row, so nothing that is learned can depend on one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from creditml.backtest.fitting import Encoded
 from creditml.backtest.pipeline import Pipeline
@@ -11,7 +13,7 @@ from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.tuning import tune
 from creditml.kernels.arrays import Floats, Ints
-from creditml.models.calibration import fit_calibration
+from creditml.models.calibration import Calibration, fit_calibration
 from creditml.scenario.sections import Inner
 from creditml.selection.search import Trial
 
@@ -24,7 +26,7 @@ class Fit:
     chosen: int  # Among the trials.
     inner_rows: Ints
     inner_predictions: Floats  # Calibrated.
-    fitted: Floats  # The predictions for the training rows themselves.
+    fitted: Floats  # The predictions for the training rows themselves, if the task keeps them.
 
     @property
     def inner_loss(self) -> float:
@@ -34,13 +36,33 @@ class Fit:
 def train(recipe: Recipe, sample: Sample, rows: Ints, inner: Inner, statistics: bool) -> Fit:
     """`statistics` asks the refit for its standard errors and the like."""
     recipe, trials, chosen, inner_rows, predictions = tune(recipe, sample, rows, inner)
-    encoded, entry = Encoded.of(recipe, sample, rows), recipe.entry
-    estimator = encoded.fit(trials[chosen].parameters, statistics)
     outcomes = sample.target[inner_rows], sample.weight[inner_rows]
     calibration = fit_calibration(recipe.calibration, predictions, *outcomes)
+    pipeline, fitted = _fit(recipe, trials[chosen], calibration, sample, rows, statistics)
+    return Fit(recipe, pipeline, trials, chosen, inner_rows, calibration(predictions), fitted)
+
+
+def refit(earlier: Fit, sample: Sample, rows: Ints) -> Fit:
+    """Fit on newer rows, with the settings and the calibration that an earlier period chose."""
+    trial, calibration = earlier.trials[earlier.chosen], earlier.pipeline.calibration
+    pipeline, fitted = _fit(earlier.recipe, trial, calibration, sample, rows, False)
+    return replace(earlier, pipeline=pipeline, fitted=fitted)
+
+
+def _fit(
+    recipe: Recipe,
+    trial: Trial,
+    calibration: Calibration,
+    sample: Sample,
+    rows: Ints,
+    statistics: bool,
+) -> tuple[Pipeline, Floats]:
+    encoded, entry = Encoded.of(recipe, sample, rows), recipe.entry
+    estimator = encoded.fit(trial.parameters, statistics)
     pipeline = Pipeline(
         entry.name, recipe.task.name, entry.kind, recipe.schema, encoded.encoder, estimator,
         calibration,
     )  # fmt: skip
-    fitted = pipeline.predict_matrix(encoded.rows.features)
-    return Fit(recipe, pipeline, trials, chosen, inner_rows, calibration(predictions), fitted)
+    if not (statistics or recipe.task.measures_training):
+        return pipeline, np.empty(0)
+    return pipeline, pipeline.predict_matrix(encoded.rows.features)

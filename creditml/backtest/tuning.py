@@ -1,5 +1,6 @@
 """Choosing a recipe's features and parameters, on predictions within its training rows."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
@@ -35,6 +36,11 @@ class Tuned(NamedTuple):
 def tune(recipe: Recipe, sample: Sample, rows: Ints, inner: Inner) -> Tuned:
     entry, size = recipe.entry, recipe.size(sample, rows)
     judge, grid = _Judge(recipe, sample, rows, inner), recipe.grid(size)
+    if not (grid or entry.search_features or recipe.task.reads_inner):
+        settings = recipe.parameters(size, {})
+        stops = settings.get("early_stopping", recipe.default("early_stopping"))
+        if not stops and recipe.calibration == "none":
+            return Tuned(recipe, [Trial(settings, math.nan)], 0, rows[:0], np.empty(0))
     if entry.search_features:
         names = list(recipe.schema.features)
         middle = grid_points({name: [values[len(values) // 2]] for name, values in grid.items()})

@@ -14,7 +14,7 @@ from creditml.scenario.sections import (
 )
 
 _KEYS_OF_SCHEME = {
-    "walk_forward": ("start", "step", "window"),
+    "walk_forward": ("start", "step", "window", "retune"),
     "kfold": ("folds",),
     "holdout": ("test",),
     "bootstrap": ("draws",),

@@ -146,6 +146,7 @@ class Backtest(Section):
     start: Date | None = None
     step: Span | None = None
     window: Span | None = None
+    retune: Span | None = None
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     test: str | None = None
     draws: Annotated[int, Field(ge=2, le=1000)] | None = None
