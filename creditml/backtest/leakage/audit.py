@@ -64,11 +64,14 @@ class Audit:
             for name, sign in self.suspects.items()
         ]
         return cleared + [
-            f"{name!r} alone has AUC {self.aucs[name]:.3f}, which few honest columns reach. Check "
+            f"{name!r} alone has {self.strength(name)}, which few honest columns reach. Check "
             "that it was not updated after the row's date. data.allow silences this note."
             for name in self.keys
             if self._verdict(name) == "strong" and name not in self.allowed
         ]
+
+    def strength(self, name: str) -> str:
+        return f"AUC {self.aucs[name]:.3f}"
 
     def strongest(self, count: int = 3) -> str:
         names = sorted(self.aucs, key=lambda name: -self.aucs[name])[:count]
