@@ -17,13 +17,15 @@ from creditml.backtest.pipeline import naming_model
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
-from creditml.backtest.training import Fit, train
+from creditml.backtest.training import Fit, refit, train
 from creditml.cluster import share
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import parallel_map
 from creditml.scenario.model_entry import SELECTED
 from creditml.scenario.sections import Inner
+
+_Outcomes = list[tuple[Fit, Floats]]  # For each period, a fit and its test predictions.
 
 
 @dataclass(frozen=True)
@@ -97,16 +99,20 @@ def run_backtest(
     """`progress` hears the share that is done. A Dask `client`'s workers do the fits."""
     final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
     periods = [*(period for period in planned if not period.skipped), final]
-    jobs = [(period, recipe) for period in periods for recipe in recipes if not recipe.kind.blends]
+    spells: dict[str, list[Period]] = {}  # Periods that share the settings of the first.
+    for period in periods:
+        spells.setdefault(period.tuned_in or period.name, []).append(period)
+    jobs = [(spell, one) for spell in spells.values() for one in recipes if not one.kind.blends]
     # The longest first, so that threads end together.
-    jobs.sort(key=lambda job: -len(job[0].train))
-    work = [len(period.train) * len(recipe.schema.features) for period, recipe in jobs]
+    jobs.sort(key=lambda job: -sum(len(period.train) for period in job[0]))
+    work = [len(spell[0].train) * len(recipe.schema.features) for spell, recipe in jobs]
     done: list[int] = []
     by_job: dict[tuple[str, str], tuple[Fit, Floats]] = {}
 
-    def keep(place: int, outcome: tuple[Fit, Floats]) -> None:
-        period, recipe = jobs[place]
-        by_job[period.name, recipe.entry.name] = outcome
+    def keep(place: int, outcomes: _Outcomes) -> None:
+        spell, recipe = jobs[place]
+        for period, outcome in zip(spell, outcomes, strict=True):
+            by_job[period.name, recipe.entry.name] = outcome
         done.append(work[place])
         progress(sum(done) / sum(work))
 
@@ -157,23 +163,24 @@ class _Fits:
     """The fits of a backtest. Each depends on no other, so any thread or machine may run it."""
 
     sample: Sample
-    jobs: list[tuple[Period, Recipe]]
+    jobs: list[tuple[list[Period], Recipe]]
     inner: Inner
     final: Period
 
-    def run(self, place: int) -> tuple[Fit, Floats]:
-        """The fit, and its predictions for the period's test rows."""
-        sample, (period, recipe) = self.sample, self.jobs[place]
+    def run(self, place: int) -> _Outcomes:
+        sample, ((period, *later), recipe) = self.sample, self.jobs[place]
         is_final = period is self.final
         with naming_model(recipe.entry.name):
             fit = train(recipe, _as_drawn(sample, period), period.train, self.inner, is_final)
+            refits = [refit(fit, sample, one.train) for one in later]
         if is_final:
             baseline = fit_baseline(fit.pipeline.encoder.steps, sample.columns, sample.weight)
             fit = replace(fit, pipeline=replace(fit.pipeline, baseline=baseline))
-        return fit, fit.pipeline.predict(sample.columns, period.test)
+        pairs = zip([fit, *refits], [period, *later], strict=True)
+        return [(one, one.pipeline.predict(sample.columns, own.test)) for one, own in pairs]
 
 
-def _spread(client: Any, fits: _Fits, keep: Callable[[int, tuple[Fit, Floats]], None]) -> None:
+def _spread(client: Any, fits: _Fits, keep: Callable[[int, _Outcomes], None]) -> None:
     from distributed import as_completed
 
     shared = share(client, fits)
@@ -185,7 +192,7 @@ def _spread(client: Any, fits: _Fits, keep: Callable[[int, tuple[Fit, Floats]], 
         keep(places[future], future.result())
 
 
-def _run_on_worker(fits: _Fits, place: int) -> tuple[Fit, Floats]:
+def _run_on_worker(fits: _Fits, place: int) -> _Outcomes:
     """Both settings stay: a task that undid them at its end would undo them for its neighbours."""
     warnings.simplefilter("ignore", FitWarning)
     threadpool_limits(limits=1, user_api="blas")  # Or the last bits would differ.
