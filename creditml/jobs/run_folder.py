@@ -11,7 +11,7 @@ RECORD = "run.json"
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db"}
 
 
-def check_replaceable(folder: Path, inputs: Iterable[Path] = ()) -> None:
+def check_replaceable(folder: Path, inputs: Iterable[Path] = (), record: str = RECORD) -> None:
     """Fail unless the folder is absent, empty, or holds only what an earlier run wrote there."""
     if not folder.exists():
         return
@@ -23,7 +23,7 @@ def check_replaceable(folder: Path, inputs: Iterable[Path] = ()) -> None:
             raise CreditmlError(
                 f"A run replaces its folder whole, and {path} is in {folder}. {advice}"
             )
-    written = _written_by_run(folder)
+    written = _written_by_run(folder, record)
     present = list(folder.iterdir())
     if written and (folder / "models").is_dir():
         present += (folder / "models").iterdir()
@@ -40,10 +40,10 @@ def check_replaceable(folder: Path, inputs: Iterable[Path] = ()) -> None:
         )
 
 
-def _written_by_run(folder: Path) -> set[str]:
+def _written_by_run(folder: Path, record_name: str) -> set[str]:
     """The files that the folder's record lists, less any that invite editing and were edited."""
     try:
-        record = json.loads((folder / RECORD).read_bytes())
+        record = json.loads((folder / record_name).read_bytes())
         edited = {
             name
             for name, digest in record["editable"].items()

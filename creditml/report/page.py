@@ -19,8 +19,7 @@ from creditml.report.fits import fit_sections
 from creditml.tasks import task_module
 
 
-def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> str:
-    findings = Findings(tables, record)
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -28,11 +27,16 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return environment.get_template(name)
+
+
+def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> str:
+    findings = Findings(tables, record)
     # A path says where one analyst keeps files, which is nothing to a reader.
     scenario = {**findings.scenario, "data": {**findings.scenario["data"]}}
     scenario["data"].pop("path", None)
     own = task_module("report.{}", scenario["task"])
-    return environment.get_template(f"{scenario['task']}.html").render(
+    return template(f"{scenario['task']}.html").render(
         **own.content(findings),
         title=scenario.get("title", own.TITLE),
         design=_design(findings),
