@@ -1,15 +1,20 @@
 """Writing a file or a folder whole or not at all."""
 
 import io
+import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
 
 from creditml.errors import CreditmlError
+
+_HIDDEN = ".creditml-"
+_ABANDONED_AFTER = 24 * 3600  # Seconds.
 
 
 def as_parquet(table: pl.DataFrame) -> bytes:
@@ -24,10 +29,14 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        workshop = Path(tempfile.mkdtemp(prefix=".creditml-", dir=path.parent))
+        _clear_abandoned(path.parent)
+        workshop = Path(tempfile.mkdtemp(prefix=_HIDDEN, dir=path.parent))
         new, old = workshop / "new", workshop / "old"
         try:
             yield new
+            if new.is_file():  # Or a power cut could leave the new name on an empty file.
+                with new.open("rb+") as file:
+                    os.fsync(file.fileno())
             if path.exists():
                 shutil.copymode(path, new)
             if new.is_dir() and path.exists():  # A folder cannot be renamed over another.
@@ -39,3 +48,12 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.rmtree(workshop, ignore_errors=True)
     except OSError as error:
         raise CreditmlError(f"{path} cannot be written: {error.strerror or error}.") from None
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """Remove the unfinished files of jobs that were killed outright, a day or more ago."""
+    for new in folder.glob(f"{_HIDDEN}*/new"):
+        with suppress(OSError):
+            if new.is_file() and time.time() - new.stat().st_mtime > _ABANDONED_AFTER:
+                new.unlink()
+                new.parent.rmdir()

@@ -1,5 +1,6 @@
-"""Options that several commands take."""
+"""Options that several commands take, and their plain output."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path, readable=False)  # A missing file is the job's to report.
+DATE = click.DateTime(["%Y-%m-%d"])
 
 threads = click.option(
     "--threads",
@@ -32,3 +34,9 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, (metavar, text) in reversed(_READING.items()):
         command = click.option(name, type=_TYPES.get(name), metavar=metavar, help=text)(command)
     return command
+
+
+def say(line: str, err: bool = False) -> None:
+    """A log or an old terminal may take less than Unicode."""
+    encoding = (sys.stderr if err else sys.stdout).encoding or "ascii"
+    click.echo(line.encode(encoding, "backslashreplace").decode(encoding), err=err)

@@ -7,7 +7,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,9 +16,9 @@ from typing import Any
 import polars as pl
 
 from creditml.data import database
-from creditml.data.csv_file import open_csv
-from creditml.data.parts import Options, Part, frame_part
-from creditml.data.text_file import PACKINGS, read_text
+from creditml.data.csv_file import open_csv, stream_csv
+from creditml.data.parts import Options, Part, arrow_stretches, frame_part
+from creditml.data.text_file import PACKINGS, Text, read_text, stream_text
 from creditml.errors import CreditmlError
 
 _PARQUET = (".parquet", ".pq")
@@ -61,28 +61,69 @@ def folder_content(folder: Path) -> list[Path]:
 
 
 def open_file(path: Path, options: Options) -> Part:
-    name, suffix = str(path), _suffix(path)
+    name = str(path)
     with reading(name):
-        with path.open("rb") as file:
-            start = file.read(16)
-        if start.startswith(b"SQLite format 3"):
-            return database.open_sqlite(path, options.query)
-        if options.query:
-            raise CreditmlError(f"data.query is set, but {path} is not a SQLite database.")
-        if suffix in _PARQUET or start.startswith(b"PAR1"):
-            return frame_part(name, pl.scan_parquet(path, glob=False, hive_partitioning=False))
-        if suffix in _ARROW:
-            is_file = start.startswith(b"ARROW1")
-            rows = pl.scan_ipc(path, glob=False) if is_file else pl.read_ipc_stream(path).lazy()
-            return frame_part(name, rows)
-        if suffix in _JSON:
-            return _open_json(path, options)
-        # Some systems give the name .xls to delimited text.
-        if suffix in _WORKBOOKS and start.startswith((b"PK", b"\xd0\xcf")):
-            from creditml.data.workbook import open_workbook
+        match _container(path, options):
+            case "sqlite":
+                return database.open_sqlite(path, options.query)
+            case "parquet":
+                return _scanned(name, pl.scan_parquet(path, glob=False, hive_partitioning=False))
+            case "arrow":
+                return _scanned(name, pl.scan_ipc(path, glob=False))
+            case "arrow stream":
+                return frame_part(name, pl.read_ipc_stream(path).lazy())
+            case "json":
+                return _json_part(path, read_text(path, options.encoding))
+            case "workbook":
+                from creditml.data.workbook import open_workbook
 
-            return open_workbook(path, options)
+                return open_workbook(path, options)
         return open_csv(path, options)
+
+
+def stream_file(path: Path, options: Options) -> Iterator[Part]:
+    """The file as one part or more, of which none holds much of it in memory.
+
+    A workbook and a JSON array have to be read whole.
+    """
+    with reading(path):
+        match _container(path, options):
+            case "text":
+                yield from stream_csv(path, options)
+            case "json":
+                yield from _stream_json(path, options)
+            case "sqlite":
+                yield from database.stream_sqlite(path, options.query)
+            case "arrow stream":
+                import pyarrow.ipc
+
+                with path.open("rb") as file:
+                    for table in arrow_stretches(pyarrow.ipc.open_stream(file)):
+                        yield frame_part(str(path), pl.DataFrame(table).lazy())
+            case _:
+                yield open_file(path, options)
+
+
+def _container(path: Path, options: Options) -> str:
+    suffix = _suffix(path)
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start.startswith(b"SQLite format 3"):
+        return "sqlite"
+    if options.query:
+        raise CreditmlError(f"data.query is set, but {path} is not a SQLite database.")
+    if suffix in _PARQUET or start.startswith(b"PAR1"):
+        return "parquet"
+    if suffix in _ARROW:
+        return "arrow" if start.startswith(b"ARROW1") else "arrow stream"
+    if suffix in _JSON:
+        return "json"
+    # Some systems give the name .xls to delimited text.
+    return "workbook" if suffix in _WORKBOOKS and start.startswith((b"PK", b"\xd0\xcf")) else "text"
+
+
+def _scanned(name: str, rows: pl.LazyFrame) -> Part:
+    return replace(frame_part(name, rows), scan=rows)
 
 
 def open_frame(data: Any) -> Part:
@@ -116,8 +157,20 @@ def _suffix(path: Path) -> str:
     return (Path(path.stem).suffix if is_packed else path.suffix).lower()
 
 
-def _open_json(path: Path, options: Options) -> Part:
-    text, notes = read_text(path, options.encoding)
+def _stream_json(path: Path, options: Options) -> Iterator[Part]:
+    """A key of the first lines that later ones lack is blank there."""
+    columns: list[str] = []
+    for stretch in stream_text(path, options.encoding, quotes=False):
+        if not columns and stretch.content[:4096].lstrip().startswith(b"["):
+            yield open_file(path, options)
+            return
+        if stretch.content[:].strip():
+            yield (part := _json_part(path, stretch, columns))
+            columns = columns or part.columns
+
+
+def _json_part(path: Path, stretch: Text, columns: Collection[str] = ()) -> Part:
+    text, notes, lines_before = stretch
     content = text[:].strip()
     if b"NaN" in content or b"Infinity" in content:  # Python writes these, though JSON has neither.
         content = _NOT_JSON.sub(lambda found: found[1] or b"null", content)
@@ -126,7 +179,9 @@ def _open_json(path: Path, options: Options) -> Part:
         return replace(frame_part(str(path), frame.lazy()), notes=notes)
 
     def lines() -> list[tuple[int, bytes]]:
-        return [pair for pair in enumerate(text[:].split(b"\n"), 1) if pair[1].strip()]
+        return [
+            pair for pair in enumerate(text[:].split(b"\n"), 1 + lines_before) if pair[1].strip()
+        ]
 
     try:
         frame = pl.read_ndjson(content, infer_schema_length=None)
@@ -137,7 +192,8 @@ def _open_json(path: Path, options: Options) -> Part:
             except (TypeError, ValueError, RecursionError):
                 raise CreditmlError(f"Line {number:,} of {path} is not a JSON object.") from None
         raise
-    part = frame_part(str(path), frame.lazy())
+    absent = [pl.lit(None).alias(name) for name in columns if name not in frame]
+    part = frame_part(str(path), frame.with_columns(absent).lazy())
     return replace(part, notes=notes, line_of=lambda row: lines()[row][0])
 
 

@@ -4,8 +4,9 @@ import csv
 import io
 import mmap
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from creditml.data import layout
 from creditml.data.numbers import decimal_mark
 from creditml.data.parts import MOST_ROW_BYTES, Note, Options, Part, check_width
 from creditml.data.records import Bytes, Records, scan
-from creditml.data.text_file import read_text, too_long
+from creditml.data.text_file import Text, read_text, stream_text, too_long
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Ints
 
@@ -28,7 +29,26 @@ _QUOTED = rb'"[^"]*"'
 
 
 def open_csv(path: Path, options: Options) -> Part:
-    content, notes = read_text(path, options.encoding)
+    return _first_part(path, read_text(path, options.encoding), options)[0]
+
+
+def stream_csv(path: Path, options: Options) -> Iterator[Part]:
+    """A part for each stretch. The first one settles the names, separator and decimal mark."""
+    stretches = stream_text(path, options.encoding, quotes=True)
+    part, file = _first_part(path, next(stretches), options)
+    yield part
+    for content, notes, lines_before in stretches:
+        if any(skip.what == "second table" for skip in file.skipped):
+            return
+        file = _File(
+            path, _unpadded(content, file.separator), file.separator, options, file, lines_before
+        )
+        skipped = layout.notes_of(file.head, file.skipped, file.line_of)
+        yield file.part(notes + [note for note in skipped if note.first_line])
+
+
+def _first_part(path: Path, text: Text, options: Options) -> tuple[Part, "_File"]:
+    content, notes, _ = text
     separator = options.separator or _find_separator(path, content)
     separator = "\t" if separator in ("tab", "\\t") else separator
     if len(separator.encode()) != 1 or separator in '"\r\n':
@@ -36,16 +56,7 @@ def open_csv(path: Path, options: Options) -> Part:
     if separator != ",":
         notes.append(Note("separator", _SEPARATORS.get(separator, separator)))
     file = _File(path, _unpadded(content, separator), separator, options)
-    return Part(
-        str(path),
-        file.head.names,
-        file.load,
-        notes + layout.notes_of(file.head, file.skipped, file.line_of),
-        file.decimal,
-        lambda row: file.line_of(int(file.kept()[row])),
-        "\nIf the file is misread, set data.separator or data.header."
-        * (file.head.header is None or len(file.head.names) == 1),
-    )
+    return file.part(notes + layout.notes_of(file.head, file.skipped, file.line_of)), file
 
 
 def _find_separator(path: Path, content: Bytes) -> str:
@@ -81,13 +92,27 @@ def _unpadded(content: Bytes, separator: str) -> Bytes:
 class _File:
     """A file whose every record has been checked. Rows count its records, titles included."""
 
-    def __init__(self, path: Path, content: Bytes, separator: str, options: Options) -> None:
+    def __init__(
+        self,
+        path: Path,
+        content: Bytes,
+        separator: str,
+        options: Options,
+        earlier: "_File | None" = None,
+        lines_before: int = 0,
+    ) -> None:
+        """With `earlier`, the content is the stretch of the file that follows that one."""
         self.path, self.content, self.separator = path, content, separator
+        self._lines_before = lines_before
         csv.field_size_limit(max(csv.field_size_limit(), _HEAD_BYTES))
-        rows, self._head_bounds = self._first_rows()
-        check_width(str(path), max(map(len, rows)))
+        self.head: layout.Head
         try:
-            self.head = layout.read_head(rows, options.header)
+            if earlier:
+                self.head, self._head_bounds = replace(earlier.head, start=0, skipped=[]), [0]
+            else:
+                rows, self._head_bounds = self._first_rows()
+                check_width(str(path), max(map(len, rows)))
+                self.head = layout.read_head(rows, options.header)
             self._start = self._head_bounds[self.head.start]
             self._scan()
         except layout.DamageError as damage:
@@ -97,8 +122,20 @@ class _File:
                 "Mend the line, and put quotes around any value with a separator in it."
             ) from None
         self.sample = self._sample()
-        self.decimal = options.decimal or decimal_mark(
+        self.decimal: str | None = (earlier or options).decimal or decimal_mark(
             self.sample, None if separator == ";" else "."
+        )
+
+    def part(self, notes: list[Note]) -> Part:
+        return Part(
+            str(self.path),
+            self.head.names,
+            self.load,
+            notes,
+            self.decimal,
+            lambda row: self.line_of(int(self.kept()[row])),
+            "\nIf the file is misread, set data.separator or data.header."
+            * (self.head.header is None or len(self.head.names) == 1),
         )
 
     def _first_rows(self) -> tuple[list[layout.Row], list[int]]:
@@ -183,7 +220,7 @@ class _File:
         return self._line_at(place) + (place == len(self.content) and self.content[-1:] != b"\n")
 
     def _line_at(self, place: int) -> int:
-        return int(np.searchsorted(self._line_ends, place)) + 1
+        return int(np.searchsorted(self._line_ends, place)) + 1 + self._lines_before
 
     @cached_property
     def _line_ends(self) -> Ints:

@@ -5,6 +5,7 @@ A password comes from the environment alone, so nothing that is recorded can hol
 
 import os
 import re
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from creditml.data.parts import Part, check_width, frame_part
+from creditml.data.parts import Part, arrow_stretches, check_width, frame_part
 from creditml.errors import CreditmlError
 
 _PASSWORD = "PGPASSWORD"
@@ -32,13 +33,18 @@ def check_address(url: str) -> None:
 
 
 def open_postgresql(url: str, query: str | None) -> Part:
+    [part] = stream_postgresql(url, query, whole=True)
+    return part
+
+
+def stream_postgresql(url: str, query: str | None, whole: bool = False) -> Iterator[Part]:
     check_address(url)
     driver, name = _driver("postgresql"), "The PostgreSQL source"
     query = _bare(name, query)
     try:
         with driver.connect(url) as link, link.cursor() as cursor:
             cursor.execute("SET TRANSACTION READ ONLY")
-            return _part(name, _fetch(cursor, query))
+            yield from _parts(name, cursor, query, whole)
     except (driver.Error, OSError) as error:
         cause = " ".join(str(error).split())
         if password := os.environ.get(_PASSWORD):
@@ -48,22 +54,29 @@ def open_postgresql(url: str, query: str | None) -> Part:
 
 
 def open_sqlite(path: Path, query: str | None) -> Part:
+    [part] = stream_sqlite(path, query, whole=True)
+    return part
+
+
+def stream_sqlite(path: Path, query: str | None, whole: bool = False) -> Iterator[Part]:
+    """SQLite types each value, so a first pass finds the type that holds all of a column."""
     driver, name = _driver("sqlite"), f"The query on {path}"
     rows = f"FROM ({_bare(str(path), query)}\n)"
     try:
         with driver.connect(f"{path.resolve().as_uri()}?mode=ro") as link, link.cursor() as cursor:
-            # The driver types a column from its first batch, so that batch holds every row.
-            count = _fetch(cursor, f"SELECT count(*) {rows}").column(0)[0].as_py()
-            cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(count + 1)})
-            table = _fetch(cursor, f"SELECT * {rows}")
-            quoted = ['"' + field.name.replace('"', '""') + '"' for field in table.schema]
-            exact = [  # Among text, the driver would round numbers to 7 digits.
-                f"CAST({column} AS TEXT) AS {column}" if field.type == "string" else column
-                for column, field in zip(quoted, table.schema, strict=True)
+            names = _fetch(cursor, f"SELECT * {rows} LIMIT 0").column_names
+            quoted = ['"' + one.replace('"', '""') + '"' for one in names]
+            # The names of the types sort as integer, real, text.
+            widest = ", ".join(f"max(nullif(typeof({one}), 'null'))" for one in quoted)
+            types = [
+                one[0].as_py() or "integer" for one in _fetch(cursor, f"SELECT {widest} {rows}")
             ]
-            if exact != quoted:
-                table = _fetch(cursor, f"SELECT {', '.join(exact)} {rows}")
-            return _part(name, table)
+            pairs = list(zip(quoted, types, strict=True))
+            # The driver types a column from its first batch, so a row of zeros leads the way.
+            zeros = ", ".join(f"CAST(0 AS {kind}) AS {one}" for one, kind in pairs)
+            cast = ", ".join(f"CAST({one} AS {kind})" for one, kind in pairs)
+            typed = f"SELECT {zeros} UNION ALL SELECT {cast} {rows}"
+            yield from _parts(name, cursor, typed, whole, skip=1)
     except (driver.Error, OSError) as error:
         raise CreditmlError(f"{name} failed: {' '.join(str(error).split())[:300]}") from None
 
@@ -86,6 +99,14 @@ def _bare(name: str, query: str | None) -> str:
 def _fetch(cursor: Any, query: str) -> Any:
     cursor.execute(query)
     return cursor.fetch_arrow_table()
+
+
+def _parts(name: str, cursor: Any, query: str, whole: bool, skip: int = 0) -> Iterator[Part]:
+    cursor.execute(query)
+    tables = [cursor.fetch_arrow_table()] if whole else arrow_stretches(cursor.fetch_record_batch())
+    for table in tables:
+        yield _part(name, table.slice(skip))
+        skip = 0
 
 
 def _part(name: str, table: Any) -> Part:

@@ -36,8 +36,8 @@ _PROBE, _FEW = 200, 20_000
 
 @dataclass(frozen=True)
 class Format:
-    # A key is never reformatted as a number or a date. An id also keeps the spaces around it.
-    kind: Literal["number", "date", "boolean", "text", "key", "id", "other"]
+    # A key is never reformatted as a number or a date.
+    kind: Literal["number", "date", "boolean", "text", "key", "other"]
     decimal: str | None = None  # None if the column gave no sign of it.
     unit: str = ""  # Such as "%", "$" or "month".
     shares: bool = False  # Whether bare numbers were of the size of 0.135, not of 13.5.
@@ -351,12 +351,10 @@ def _convert_text(cells: _Cells, form: Format) -> Typed:
     blank = values.trimmed(stripped).is_null()
     blanks = column.null_count() + cells.count(blank)
     changed = stripped.ne_missing(cells.distinct)
-    if form.kind in ("key", "id"):
+    if form.kind == "key":
         whole = stripped.cast(pl.Int64, strict=False)
         if (whole.cast(pl.String).eq_missing(stripped)).all():
             typed = column.str.strip_chars().cast(pl.Int64, strict=False)
             return Typed(typed, form, blanks, 0)
-    if form.kind == "id":
-        return Typed(column, form, blanks, 0)
     typed = cells.spread(stripped) if changed.any() else column
     return Typed(typed, form, blanks, cells.count(changed & ~blank))

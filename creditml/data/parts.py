@@ -1,8 +1,8 @@
 """What all containers share: options, raw columns, and notes on how they were read."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from creditml.errors import CreditmlError
 
 MOST_COLUMNS = 10_000
 MOST_ROW_BYTES = 2**20
+STRETCH_BYTES = 2**23  # About how much of a long input is held at once, when it is streamed.
 _MOST_PACKING, _ALWAYS_UNPACKED = 200, 2**28
 
 
@@ -47,6 +48,7 @@ class Part:
     decimal: str | None = "."  # The mark that its other numbers suggest, for such as 1,234.
     line_of: Callable[[int], int] | None = None  # From a data row, counted from 0.
     advice: str = ""  # For when a column is missing.
+    scan: pl.LazyFrame | None = None  # Of a file whose rows can be read a slice at a time.
 
 
 def frame_part(name: str, frame: pl.LazyFrame) -> Part:
@@ -54,6 +56,20 @@ def frame_part(name: str, frame: pl.LazyFrame) -> Part:
         return frame.select(pl.selectors.by_name(names)).collect(engine="in-memory")
 
     return Part(name, frame.collect_schema().names(), load)
+
+
+def arrow_stretches(reader: Any) -> Iterator[Any]:
+    """An Arrow stream's batches, gathered into at least one table."""
+    import pyarrow
+
+    batches, size = [], 0
+    for batch in reader:
+        if size >= STRETCH_BYTES:
+            yield pyarrow.Table.from_batches(batches)
+            batches, size = [], 0
+        batches.append(batch)
+        size += batch.nbytes
+    yield pyarrow.Table.from_batches(batches, reader.schema)
 
 
 def check_width(name: str, columns: int) -> None:

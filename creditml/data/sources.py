@@ -50,6 +50,12 @@ class Source:
     def columns(self) -> list[str]:
         return self.parts[0].columns
 
+    @property
+    def hints(self) -> Hints:
+        marks = {part.decimal for part in self.parts}
+        decimal = self.options.decimal or (marks.pop() if len(marks) == 1 else None)
+        return Hints(decimal, bool(self.options.decimal), self.options.date_format)
+
     def has(self, column: str) -> bool:
         return all(names.find(column, part.columns, part.name) is not None for part in self.parts)
 
@@ -86,21 +92,14 @@ class Source:
         """
         known = dict.fromkeys(text, Format("key")) | dict(known or {})
         spellings = {column: self.require(column, "was asked for") for column in columns}
-        marks = {part.decimal for part in self.parts}
-        decimal = self.options.decimal or (marks.pop() if len(marks) == 1 else None)
-        hints = Hints(decimal, bool(self.options.decimal), self.options.date_format)
-        as_text = [
-            name
-            for name, form in known.items()
-            if form.kind != "number" or form.unit == "%" or form.decimal == ","
-        ]
+        hints = self.hints
 
         def convert(column: pl.Series) -> Typed:
             if column.name in known:
                 return formats.apply(column, known[column.name], hints)
             typed = formats.infer(column, hints, column.name in dates)
             if typed.format == Format("number", shares=typed.format.shares) and self._is_text():
-                typed = typed._replace(format=replace(typed.format, decimal=decimal))
+                typed = typed._replace(format=replace(typed.format, decimal=hints.decimal))
             if typed.doubt and column.name in needed:
                 if typed.guess is None:
                     raise typed.doubt
@@ -110,7 +109,7 @@ class Source:
             return typed
 
         with self.locating(), ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            raw = self._raw(columns, as_text)
+            raw = self.raw(columns, known)
             typed = dict(zip(columns, pool.map(convert, raw), strict=True))
         counts = [
             (name, spellings[name], one.format.kind, one.format.describe(), *one[2:4])
@@ -140,7 +139,7 @@ class Source:
         try:
             yield
         except RowError as error:
-            row = error.row
+            row = error.fault.row
             for part, height in zip(self.parts, self._heights, strict=False):
                 if row < height and (part.line_of or len(self.parts) > 1):
                     place = f"line {part.line_of(row):,}" if part.line_of else f"row {row + 1:,}"
@@ -163,9 +162,14 @@ class Source:
     def _is_text(self) -> bool:
         return all(part.line_of for part in self.parts)
 
-    def _raw(self, columns: list[str], text: Collection[str]) -> list[pl.Series]:
+    def raw(self, columns: list[str], known: Mapping[str, Format]) -> list[pl.Series]:
         """The parts' columns end to end, as text where their types differ."""
         loaded = []
+        text = [
+            name
+            for name, form in known.items()
+            if form.kind != "number" or form.unit == "%" or form.decimal == ","
+        ]
         for part in self.parts:
             own = {name: str(names.find(name, part.columns, part.name)) for name in columns}
             with containers.reading(part.name):
@@ -189,6 +193,17 @@ def _joined(pieces: list[pl.Series]) -> pl.Series:
     return pl.concat([piece.cast(common) for piece in pieces])
 
 
+def is_paths(listed: Collection[Any]) -> bool:
+    return all(isinstance(one, str | os.PathLike) for one in listed)
+
+
+def files_in(paths: list[Path]) -> tuple[list[Path], list[Path]]:
+    """The data files at or below the paths, and the folders' other files."""
+    files = [file for path in paths for file in containers.files_of(path)]
+    inside = [file for path in paths if path.is_dir() for file in containers.folder_content(path)]
+    return files, sorted(set(inside) - set(files))
+
+
 def open_source(data: Any, **options: Any) -> Source:
     """Open a file, a folder, a list of them, a postgresql:// address or a frame.
 
@@ -200,17 +215,14 @@ def open_source(data: Any, **options: Any) -> Source:
     if len(listed) == 1 and containers.is_address(listed[0]):
         part = database.open_postgresql(listed[0], given.query)
         return Source(part.name, [part], [], None, given)
-    if all(isinstance(one, str | os.PathLike) for one in listed):
+    if is_paths(listed):
         if any(map(containers.is_address, listed)):
             raise CreditmlError("A database's address must stand alone, not in a list of files.")
         paths = [Path(one) for one in listed]
-        files = [file for path in paths for file in containers.files_of(path)]
+        files, unread = files_in(paths)
         parts = [containers.open_file(file, given) for file in files]
-        inside = [
-            file for path in paths if path.is_dir() for file in containers.folder_content(path)
-        ]
         name = parts[0].name if len(parts) == 1 else ", ".join(map(str, paths))
-        source = Source(name, parts, files, paths[0], given, sorted(set(inside) - set(files)))
+        source = Source(name, parts, files, paths[0], given, unread)
     else:
         source = Source("The frame", [containers.open_frame(data)], [], None, given)
     for part in source.parts:

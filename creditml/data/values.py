@@ -4,7 +4,7 @@ Where a function takes `rows`, it is each value's 0-based place among the input'
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,12 +18,29 @@ BLANK_SPELLINGS = [
     "", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", ".", "?",
     "#N/A", "#DIV/0!", "\\N", "<NA>",
 ]  # fmt: skip
+_PROBE = 2_000
+
+
+class Fault(NamedTuple):
+    """What is wrong with one value."""
+
+    row: int
+    column: str
+    shown: str
+    rule: str
+
+    def describe(self, others: int = 0) -> str:
+        more = f" (and {others:,} more)" if others else ""
+        return (
+            f"Column {self.column!r} {self.shown} in data row {self.row + 1:,}{more}. {self.rule}"
+        )
 
 
 class RowError(CreditmlError):
-    """An error about one row. `Source.locating` adds its line."""
+    """An error about some rows, which names the first. `Source.locating` adds its line."""
 
-    row = 0
+    fault: Fault
+    rows: Ints
 
 
 def row_error(column: pl.Series, wrong: Flags, rows: Ints, rule: str) -> RowError:
@@ -31,11 +48,9 @@ def row_error(column: pl.Series, wrong: Flags, rows: Ints, rule: str) -> RowErro
     place = int(np.flatnonzero(wrong)[rows[wrong].argmin()])
     value = column[place]
     shown = "is blank" if value in (None, BLANK) or value != value else f"holds {str(value)[:60]!r}"
-    more = f" (and {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
-    error = RowError(
-        f"Column {column.name!r} {shown} in data row {rows[place] + 1:,}{more}. {rule}"
-    )
-    error.row = int(rows[place])
+    fault = Fault(int(rows[place]), column.name, shown, rule)
+    error = RowError(fault.describe(int(wrong.sum()) - 1))
+    error.fault, error.rows = fault, rows[wrong]
     return error
 
 
@@ -109,11 +124,23 @@ def to_categories(column: pl.Series, blanks: Collection[str] = ()) -> Categories
     """The labels in `blanks` count as blank."""
     _require_plain(column)
     column = column.cast(pl.String) if is_text(column) or column.dtype == pl.Null else column
-    distinct = column.unique()
+    distinct, places = _factorised(column)
     spelled = to_labels(distinct).replace(dict.fromkeys([BLANK, *blanks], BLANK))
-    labels = spelled.unique().sort().to_list()
-    codes = column.replace_strict(distinct, spelled.rank("dense") - 1, return_dtype=pl.Int32)
-    return Categories(codes.cast(pl.Int32).to_numpy(), labels)
+    ranks = (spelled.rank("dense") - 1).cast(pl.Int32).to_numpy()
+    return Categories(ranks.take(places.to_numpy()), spelled.unique().sort().to_list())
+
+
+def _factorised(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct values, and each row's place among them."""
+    if column.dtype == pl.String:  # The first rows mostly show every label, which saves a pass.
+        seen = column.head(_PROBE).unique().drop_nulls()
+        places = column.cast(pl.Enum(seen), strict=False).to_physical()
+        if places.null_count() == column.null_count():
+            blank = column.clear(min(column.null_count(), 1))
+            return pl.concat([seen, blank]), places.cast(pl.UInt32).fill_null(len(seen))
+    distinct = column.unique()
+    order = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+    return distinct, column.replace_strict(distinct, order, return_dtype=pl.UInt32).cast(pl.UInt32)
 
 
 def key_ranks(column: pl.Series, rows: Ints) -> Ints:

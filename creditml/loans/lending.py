@@ -16,12 +16,12 @@ def decide(predictions: Floats, z: Floats) -> dict[str, pl.Series]:
     return {"z": pl.Series(z), "decision": pl.Series(["approve", "decline"]).gather(declined)}
 
 
-def read_cost(column: pl.Series, rows: Ints, key: str) -> Floats:
-    """A column of `exposure`, `lgd` or `margin`, with every value present and in range."""
+def read_cost(column: pl.Series, rows: Ints, key: str, blanks: bool = False) -> Floats:
+    """A column of `exposure`, `lgd` or `margin`, with every value in range, or blank if allowed."""
     numbers = values.to_numbers(column, rows)
-    if key == "exposure":
-        values.refuse(column, ~(numbers >= 0), rows, "costs.exposure must be 0 or more.")
-    else:
+    wrong, rule = numbers < 0, "costs.exposure must be 0 or more."
+    if key != "exposure":
+        wrong |= numbers > 1
         rule = f"costs.{key} is a share of the exposure, from 0 to 1. Write 13.5% as 0.135."
-        values.refuse(column, ~((numbers >= 0) & (numbers <= 1)), rows, rule)
+    values.refuse(column, wrong if blanks else wrong | np.isnan(numbers), rows, rule)
     return numbers

@@ -165,7 +165,7 @@ def test_score_writes_the_rows_of_all_files_in_order(out, read):
     outcome = succeed(f"score {RUN}/model.cml a.csv b.parquet --out {out} --date 2025-02-03")
     expected = creditml.load_model(RUN / "model.cml").score(loans, datetime.date(2025, 2, 3))
     assert "3,000 rows" in outcome.stdout
-    assert read(out).equals(expected)
+    assert read(out).cast(expected.schema).equals(expected)
 
 
 def test_formula_text_is_quoted_in_csv_and_kept_in_parquet():

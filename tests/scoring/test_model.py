@@ -42,7 +42,7 @@ def test_a_loaded_model_scores_as_the_final_pipeline(model):
     assert scores["pd"].to_list() == pipeline.predict(columns, rows).tolist()
     assert scores["pd"].n_unique() > 50
     assert 0.04 < scores["pd"].mean() < 0.09
-    assert scores.columns == ["loan_id", "pd", "decision", "score_date", "model_id", "z"]
+    assert scores.columns[:6] == ["loan_id", "pd", "decision", "score_date", "model_id", "z"]
     assert (scores["decision"] == "decline").equals(scores["pd"] >= pipeline.cutoff.z)
     assert scores["score_date"].dtype == pl.Date
 
@@ -113,4 +113,5 @@ def test_break_even_reads_each_loans_margin(tmp_path):
 
 def test_a_model_without_costs_decides_nothing(tmp_path):
     model = load(creditml.run(scenario(models=LOGIT, costs=None), loans()), tmp_path)
-    assert model.score(loans()).columns == ["loan_id", "pd", "score_date", "model_id"]
+    stamps, more = ["score_date", "model_id"], ["grade", "points", "unseen", "error"]
+    assert model.score(loans()).columns == ["loan_id", "pd", *stamps, *more]

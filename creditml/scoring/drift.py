@@ -1,0 +1,67 @@
+"""How far scored rows have moved from the training data, in the bins of `reference.describe`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from creditml.evaluation.stability import LARGE, MODERATE, psi
+from creditml.features.categories import BLANK, Categories
+from creditml.features.encoder import Column
+from creditml.kernels.arrays import Floats, Ints
+
+Reference = Mapping[str, Any]  # Of one column.
+
+
+def tally(reference: Reference, column: Column) -> Ints:
+    """The rows in each bin, and then how many lie outside the training range. Tallies add up."""
+    if isinstance(column, Categories):
+        return _tally_labels(reference["labels"], column)
+    return _tally_numbers(reference["edges"], reference["range"], column)
+
+
+def judge(reference: Reference, counts: Ints) -> dict[str, Any]:
+    """The PSI of a tally, its critical value, and a verdict.
+
+    The verdict is `drift` past both 0.25 and the critical value, and `watch` past both 0.10 and
+    that value. Short of drift, rows whose critical value is above 0.25 are `too few` to judge.
+    """
+    bins, rows = counts[:-1], int(counts[:-1].sum())
+    index, critical, verdict = None, None, "too few"
+    if rows:
+        index = psi(np.array(reference["shares"]), bins, reference["rows"], rows)
+        critical = reference["chi_square"] * (1 / reference["rows"] + 1 / rows)
+        if index > max(LARGE, critical):
+            verdict = "drift"
+        elif critical <= LARGE:
+            verdict = "watch" if index > max(MODERATE, critical) else "stable"
+    return {
+        "verdict": verdict,
+        "psi": index,
+        "critical": critical,
+        "blank": int(bins[-1]),
+        "blank_share_in_training": reference["shares"][-1],
+        "out_of_range": int(counts[-1]),
+        "counts": bins.tolist(),
+    }
+
+
+def _tally_labels(labels: list[str], column: Categories) -> Ints:
+    places = {label: place for place, label in enumerate(labels)} | {BLANK: len(labels) + 1}
+    bins = np.array([places.get(label, len(labels)) for label in column.labels], np.int64)
+    counts = np.bincount(column.codes, minlength=len(bins))
+    return np.bincount(bins, counts, len(labels) + 3).astype(np.int64)
+
+
+def _tally_numbers(edges: list[float], span: list[float] | None, values: Floats) -> Ints:
+    """With so few edges, a comparison for each is several times quicker than a search."""
+    flags = np.empty(len(values), bool)
+
+    def count(test: np.ufunc, limit: Any) -> int:
+        return int(np.count_nonzero(test(values, limit, out=flags)))
+
+    low, high = span or (-np.inf, np.inf)
+    filled = count(np.equal, values)
+    above = [filled, *(count(np.greater, edge) for edge in edges), 0]
+    outside = count(np.less, low) + count(np.greater, high)
+    return np.append(-np.diff(above), [len(values) - filled, outside])

@@ -1,0 +1,217 @@
+"""Scoring one piece of the input. A row's results depend on no other row."""
+
+import datetime
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.pipeline import Pipeline
+from creditml.data import formats, values
+from creditml.data.formats import Format
+from creditml.data.pieces import Piece
+from creditml.data.schema import FeatureType, Schema
+from creditml.data.sources import Source
+from creditml.data.values import Fault, RowError
+from creditml.features.categories import BLANK, Categories, CategoryMap
+from creditml.features.encoder import Columns
+from creditml.kernels.arrays import Ints
+from creditml.scoring import drift
+from creditml.scoring.batch import Batch, Reasons
+from creditml.tasks import task_module
+
+_LAYOUT = r"(?i)^\s*((grand |sub)?totals?:?)?\s*$"
+
+
+@dataclass
+class Counts:
+    """What scoring found. Those of several pieces add up."""
+
+    rows: int = 0
+    errors: Counter[str] = field(default_factory=Counter)  # By cause.
+    decisions: Counter[str] = field(default_factory=Counter)
+    # By column:
+    blanks: Counter[str] = field(default_factory=Counter)
+    reformatted: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+    tallies: dict[str | None, Ints] = field(default_factory=dict)  # The score's is under None.
+
+    def add(self, other: "Counts") -> None:
+        self.rows += other.rows
+        for name in ("errors", "decisions", "blanks", "reformatted", "unseen"):
+            getattr(self, name).update(getattr(other, name))
+        self.tallies |= {key: self.tallies.get(key, 0) + one for key, one in other.tallies.items()}
+
+
+class Scored(NamedTuple):
+    scores: pl.DataFrame  # Text that repeats may be held as an Enum.
+    counts: Counts
+    fault: Fault | None  # Of the first row that has no score.
+
+
+@dataclass(frozen=True)
+class Scorer:
+    pipeline: Pipeline
+    model_id: str
+    date: datetime.date
+    reasons: Reasons
+
+    def choose(self, source: Source) -> dict[str, Format]:
+        """The columns to read: those that the model needs, and what else of use the source has."""
+        for name in self.pipeline.schema.sources():
+            source.require(name, "the model uses")
+        schema, key = self._schema(source.has), self.pipeline.record.get("id")
+        known = {name: schema.formats.get(name, Format("other")) for name in schema.sources()}
+        return ({key: Format("key")} if key and source.has(key) else {}) | known
+
+    def __call__(self, piece: Piece) -> Scored:
+        """Rows that cannot be read are set aside, a cause at a time, and the rest are scored."""
+        raw, errors, faults = piece.raw, Counter[str](), []
+        kept, causes = np.arange(len(raw)), _repeat(None, len(raw))
+        while True:
+            try:
+                results, counts = self._score(piece._replace(raw=raw[kept]) if faults else piece)
+                break
+            except RowError as error:
+                cause = f"{error.fault.column}: {error.fault.rule}"
+                faults.append(error.fault._replace(row=int(kept[error.fault.row])))
+                causes = causes.cast(pl.String).scatter(kept[error.rows], cause)
+                errors[cause] += len(error.rows)
+                kept = np.delete(kept, error.rows)
+        if faults:
+            results = _spread(results, kept, len(raw))
+        counts.rows, counts.errors = len(raw), errors
+        head = results.columns[: 1 + ("decision" in results)]
+        scores = pl.DataFrame(
+            [
+                *results.select(head),
+                pl.repeat(self.date, len(raw), eager=True).alias("score_date"),
+                _repeat(self.model_id, len(raw)).alias("model_id"),
+                *results.drop(head),
+                causes.alias("error"),
+            ]
+        )
+        if (key := self.pipeline.record.get("id")) in piece.formats:
+            scores.insert_column(0, _as_given(raw[key]).alias("id" if key in scores else key))
+        return Scored(scores, counts, min(faults, default=None))
+
+    @property
+    def _task(self) -> Any:
+        return task_module("scoring.{}", self.pipeline.task)
+
+    def _schema(self, has: Callable[[str], bool]) -> Schema:
+        """The model's schema, with each of the task's optional columns whose sources are there."""
+        own, record = self.pipeline.schema, self.pipeline.record
+        optional: dict[str, FeatureType] = {
+            name: "number"
+            for name in self._task.optional_columns(self.pipeline)
+            if name not in own.features
+        }
+        if not optional:
+            return own
+        whole = Schema(
+            own.features | optional,
+            record.get("derive", own.derive),
+            record.get("operands", own.operands),
+            own.date_format,
+            record.get("formats", {}) | own.formats,
+        )
+        usable = [name for name in optional if all(map(has, whole.only([name]).sources()))]
+        return whole.only([*own.features, *usable])
+
+    def _score(self, piece: Piece) -> tuple[pl.DataFrame, Counts]:
+        pipeline, counts, rows = self.pipeline, Counts(), np.arange(len(piece.raw))
+        if (key := pipeline.record.get("id")) in piece.formats:
+            _require_ids(piece.raw[key], rows)
+        schema = self._schema(piece.formats.__contains__)
+        table, columns = _read(piece, schema, rows, counts)
+        predictions = pipeline.predict(columns, rows)
+        name = self._task.PREDICTION
+        rule = "A value is too large for the model."
+        values.refuse(pl.Series(name, predictions), ~np.isfinite(predictions), rows, rule)
+        more = self._task.results(Batch(pipeline, table, columns, rows, predictions, self.reasons))
+        decision = {"decision": more.pop("decision")} if "decision" in more else {}
+        for decided in decision.values():
+            counts.decisions.update(dict(decided.drop_nulls().value_counts().iter_rows()))
+        if reference := pipeline.record.get("reference"):
+            counts.tallies[None] = drift.tally(reference["score"], predictions)
+            for feature, one in reference["features"].items():
+                counts.tallies[feature] = drift.tally(one, columns[feature])
+        unseen = _unseen(pipeline, columns, len(rows), counts)
+        return pl.DataFrame({name: predictions} | decision | more | unseen), counts
+
+
+def _read(piece: Piece, schema: Schema, rows: Ints, counts: Counts) -> tuple[pl.DataFrame, Columns]:
+    """The table with its derived columns, and the features, read as training read them."""
+    typed, labels = [], []
+    for name in schema.sources():
+        column, form = piece.raw[name], piece.formats[name]
+        is_label = schema.features.get(name) == "category" and name not in schema.operands
+        if is_label and form.kind in ("text", "key"):  # Making it a category will tidy it.
+            labels.append(name)
+        else:
+            column, _, counts.blanks[name], counts.reformatted[name], *_ = formats.apply(
+                column, form, piece.hints
+            )
+        typed.append(column.alias(name))
+    table = schema.with_derived(pl.DataFrame(typed))
+    columns = {name: schema.column(table[name], rows) for name in schema.features}
+    for name in labels:
+        if isinstance(coded := columns[name], Categories) and coded.labels[:1] == [BLANK]:
+            counts.blanks[name] = int(np.count_nonzero(coded.codes == 0))
+    return table, columns
+
+
+def _unseen(
+    pipeline: Pipeline, columns: Columns, rows: int, counts: Counts
+) -> dict[str, pl.Series]:
+    """For each row, the features whose label the model does not know. None without categories."""
+    known: dict[str, set[str]] = {}
+    for step in pipeline.encoder.steps:
+        if isinstance(step.mapping, CategoryMap):
+            known.setdefault(step.column, set()).update(step.mapping.labels)
+    flags = []
+    for name, labels in known.items():
+        column = columns[name]
+        assert isinstance(column, Categories)
+        if not labels.issuperset(column.labels):
+            new = np.array([label not in labels for label in column.labels])[column.codes]
+            counts.unseen[name] = int(new.sum())
+            flags.append(pl.when(pl.Series(new)).then(pl.lit(name)))
+    if not flags:
+        return {"unseen": _repeat(None, rows)} if known else {}
+    names = pl.select(pl.concat_str(flags, separator=", ", ignore_nulls=True)).to_series()
+    return {"unseen": names.replace("", None)}
+
+
+def _require_ids(ids: pl.Series, rows: Ints) -> None:
+    """A spreadsheet's line of totals, or of bare commas, must not get a decision."""
+    is_layout = ids.is_null()
+    if not ids.dtype.is_integer():
+        text = ids if ids.dtype == pl.String else values.to_labels(ids)
+        is_layout = text.str.contains(_LAYOUT).fill_null(True)
+    if is_layout.any():
+        rule = "Every row must be a loan with an id. Remove empty rows and totals."
+        values.refuse(ids, is_layout.to_numpy(), rows, rule)
+
+
+def _as_given(ids: pl.Series) -> pl.Series:
+    """Text becomes integers if each prints back unchanged, unlike 007."""
+    if not values.is_text(ids):
+        return ids
+    text = ids.cast(pl.String)
+    whole = text.cast(pl.Int64, strict=False)
+    return whole if whole.cast(pl.String).equals(text) else text
+
+
+def _repeat(text: str | None, rows: int) -> pl.Series:
+    return pl.repeat(text, rows, dtype=pl.Enum([text or ""]), eager=True)
+
+
+def _spread(results: pl.DataFrame, kept: Ints, rows: int) -> pl.DataFrame:
+    """The results at the places `kept`, and nulls elsewhere."""
+    places = pl.repeat(None, rows, dtype=pl.Int64, eager=True).scatter(kept, np.arange(len(kept)))
+    return results.select(pl.all().gather(places))
