@@ -28,8 +28,9 @@ class Kind:
     settings: Callable[[Size, Parameters], Parameters] = lambda size, given: {}
     # The grid that is searched when the scenario sets no parameter.
     search: Callable[[Size], dict[str, list[Any]]] = lambda size: {}
-    # What is learned from the inner predictions, unless the scenario says.
-    calibration: Literal["none", "platt"] = "none"
+    # What is learned from the inner predictions, unless the scenario says. "logit" is for a
+    # classifier that forecasts a score, given `probability=False`.
+    calibration: Literal["none", "platt", "logit"] = "none"
     # Its model file holds training rows.
     keeps_rows: bool = False
     # It reads other models' forecasts, and not the features.

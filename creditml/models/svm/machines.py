@@ -21,6 +21,7 @@ from creditml.models.svm.margin import MarginClassifier, as_groups
 from creditml.models.svm.space import Points, Space
 
 _ROWS_AT_ONCE = 4096
+_MANY_ROWS = 10_000  # Above it, the search is shorter.
 _LARGEST_TARGET = 1e15
 
 
@@ -258,13 +259,20 @@ def _settings(size: Size, given: Parameters) -> Parameters:
         # Unweighted, the hinge loss gives up on a rare class and ranks little better than chance.
         return {"class_weight": "balanced", "max_samples": 20_000}
     unit = size.spread or 1.0
+    if size.ordinal:  # Agencies differ by a notch or so themselves, so the tube can be wide.
+        return {"C": unit / 2, "epsilon": unit / 4, "tol": unit / 300, "max_samples": 20_000}
     return {"C": unit, "epsilon": unit / 10, "tol": max(unit / 1000, 1e-12), "max_samples": 20_000}
 
 
 def _search(size: Size) -> dict[str, list[Any]]:
+    def costs(*shares: float) -> list[float]:
+        return [float(f"{(size.spread or 1.0) * share:.2g}") for share in shares]
+
+    if size.ordinal and size.rows <= _MANY_ROWS:
+        return {"C": costs(0.2, 0.6, 1.8), "gamma_factor": [0.3, 1.0]}
     if _is_continuous(size):
-        return {"C": [float(f"{(size.spread or 1.0) * share:.2g}") for share in (0.01, 0.1, 1)]}
-    if size.rows > 10_000:
+        return {"C": costs(0.1, 0.6) if size.ordinal else costs(0.01, 0.1, 1)}
+    if size.rows > _MANY_ROWS:
         return {"C": [0.3, 2.0]}
     return {"C": [0.5, 2.0], "gamma_factor": [0.3, 1.0, 3.0]}
 
@@ -274,6 +282,6 @@ KIND = Kind(
     transform="rank",
     settings=_settings,
     search=_search,
-    calibration="platt",
+    calibration="logit",
     keeps_rows=True,
 )

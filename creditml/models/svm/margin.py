@@ -57,6 +57,10 @@ class MarginClassifier(Classifier):
             raise CreditmlError("probability is false, so none was learned. Set it to true.")
         return super().predict_proba(X)
 
+    def forecast(self, X: Any) -> Floats:
+        """Without `probability`, the margins, for a caller that calibrates them itself."""
+        return super().forecast(X) if self.probability else self.margins(X)
+
     def predict(self, X: Any) -> np.ndarray:
         if self.probability:
             return super().predict(X)

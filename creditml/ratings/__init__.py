@@ -1,0 +1,1 @@
+"""Agency ratings: scales, the default models, implied ratings and disagreements."""
