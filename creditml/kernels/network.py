@@ -172,7 +172,8 @@ def _backward(
             for unit in range(width):
                 for i in range(depth):
                     turned[unit * depth + i] = point[layer.first + i * width + unit]
-            multiply(slopes, turned, below, (count, width, depth), _NO, work.zeros, _NO_FLOOR)
+            padded = work.slopes[place + 1]  # The last tile reads past the batch's rows.
+            multiply(padded, turned, below, (count, width, depth), _NO, work.zeros, _NO_FLOOR)
 
 
 @kernel(inline=True)
