@@ -22,7 +22,6 @@ _MANY_ROWS, _MANY_EVENTS = 50_000, 2_500
 _SHARE = 0.2
 _DRAWS = 20
 _MOST_LEFT_OUT = 2_000
-_ROWS_TO_SPAN = 2_000  # So many show how much time all the rows cover.
 _HORIZONS_IN_CLUSTER = 3
 
 
@@ -91,8 +90,7 @@ class Task:
                 )
         elif len(rows) < 2 * least:
             return f"it has {len(rows)} training rows, and a fit needs {2 * least}"
-        spread_out = rows[:: len(rows) // _ROWS_TO_SPAN + 1]
-        if self.inner_by_time and not self.inner_splits(sample, spread_out, inner or _FOLDS, 0):
+        if self.inner_by_time and not self._can_part_by_time(sample, rows, inner):
             return "its training rows span too little time to validate on"
         return None
 
@@ -112,6 +110,16 @@ class Task:
         return [
             Split(rows[train], rows[test]) for train, test in splits if len(train) > 1 and len(test)
         ]
+
+    def _can_part_by_time(self, sample: Sample, rows: Ints, inner: Inner) -> bool:
+        """The last block starts no earlier than the middle date, which mostly settles it."""
+        assert sample.dates is not None and sample.known is not None
+        if not isinstance(inner, str):
+            present = np.unique(sample.dates[rows])
+            known = np.count_nonzero(sample.known[rows] <= present[len(present) // 2])
+            if known > 1 and len(present) >= 100:  # No block is then empty.
+                return True
+        return bool(self.inner_splits(sample, rows, inner, 0))
 
     def _resamples(self, sample: Sample, rows: Ints, inner: str, seed: int) -> list[Split]:
         if self.inner_by_time:

@@ -1,0 +1,1 @@
+"""Stock returns: one time series, or a panel of stocks."""
