@@ -9,14 +9,16 @@ from creditml.version import __version__
 if TYPE_CHECKING:
     from creditml.jobs.init import init
     from creditml.jobs.run import run
+    from creditml.jobs.validate import validate
     from creditml.scoring.model import load_model
 
-__all__ = ["CreditmlError", "__version__", "init", "load_model", "run"]
+__all__ = ["CreditmlError", "__version__", "init", "load_model", "run", "validate"]
 
 # Loaded on first use, so that `creditml --help` imports neither Numba nor Polars.
 _HOMES = {
     "init": "creditml.jobs.init",
     "run": "creditml.jobs.run",
+    "validate": "creditml.jobs.validate",
     "load_model": "creditml.scoring.model",
 }
 

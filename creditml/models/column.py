@@ -29,7 +29,10 @@ class ColumnScore(Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values = self._training_matrix(X)[:, 0]
-        target, weight = self._outcomes(y, sample_weight, len(values))
+        # A column taken as it is learns nothing, so rows of one class will do.
+        alike = not self.calibrate and np.unique(y).tolist() in ([0], [1])
+        outcomes = ([0.0, 1.0], None, 2) if alike else (y, sample_weight, len(values))
+        target, weight = self._outcomes(*outcomes)
         self.is_share_ = not np.any((values < 0) | (values > 1))
         self.scaling_, self.coefficients_ = np.array([0.0, 1.0]), np.zeros(3)
         if not self.calibrate:
