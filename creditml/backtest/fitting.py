@@ -50,10 +50,11 @@ class Encoded:
 
     def fit(self, parameters: Parameters, statistics: bool) -> Estimator:
         """`statistics` asks for standard errors and the like, which synthetic rows would spoil."""
-        statistics = statistics and self.recipe.entry.imbalance != "smote"
+        real = self.recipe.entry.imbalance != "smote"
+        statistics = statistics and real
         estimator = self.recipe.estimator(parameters, self.encoder, statistics)
         extras = {}
-        if estimator.takes_groups and statistics:
+        if estimator.takes_groups and real and (statistics or parameters.get("stepwise")):
             extras["groups"] = self.recipe.task.clusters(self.sample, self.places)
         return estimator.fit(*self._rebalanced, **extras)
 

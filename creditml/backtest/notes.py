@@ -44,6 +44,10 @@ def _on_model(results: Results, track: Track) -> Iterator[str]:
     raised = [found for one in pipelines if (found := one.estimator.concerns(one.labels()))]
     if raised:
         yield f", in {len(raised)} of {len(pipelines)} fits: {' '.join(raised[0])}"
+    entry = track.final.recipe.entry
+    if entry.imbalance or (entry.calibration not in (None, "none") and not entry.column):
+        how = "on rebalanced rows, " * bool(entry.imbalance)
+        yield f": its own tables describe its fit {how}before calibration, and not its final PDs."
     if getattr(pipelines[0].estimator, "clip", False):
         lines = [
             replace(pipeline, calibration=Calibration()).predict(

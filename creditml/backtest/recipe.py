@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from creditml.backtest.pipeline import naming_model
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
 from creditml.data.schema import Schema
@@ -40,17 +41,27 @@ class Recipe:
             raise CreditmlError(
                 f"Model {entry.name!r} has imbalance, but {task.name} have no classes."
             )
-        if entry.imbalance == "smote" and entry.kind == "scorecard" and data.special:
+        if entry.imbalance and entry.kind == "scorecard":
             raise CreditmlError(
-                f"Model {entry.name!r} would have SMOTE mix data.special codes with quantities. "
-                'Set imbalance = "weights".'
+                f"Model {entry.name!r} has imbalance, so its points would not stand for the true "
+                "odds. Remove it."
+            )
+        if entry.transform == "woe" and "monotonic_cst" in entry.parameters:
+            raise CreditmlError(
+                f"Model {entry.name!r} would constrain the weight of evidence and not the column. "
+                "Remove transform or monotonic_cst."
             )
         column = entry.column
         if column and entry.calibration == "none" and schema.features[column] == "category":
             raise CreditmlError(
                 f"{column!r} holds categories, so model {entry.name!r} needs calibration."
             )
-        return cls(entry, task, schema.only([column] if column else data.features), data, seed)
+        recipe = cls(entry, task, schema.only([column] if column else data.features), data, seed)
+        with naming_model(entry.name):
+            recipe.estimator_class().set_params(
+                **entry.parameters, **dict.fromkeys(entry.search or ())
+            )
+        return recipe
 
     @property
     def kind(self) -> Kind:

@@ -13,7 +13,7 @@ import numpy as np
 from creditml.errors import CreditmlError, listing, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.maths import fill_probabilities
-from creditml.models.inputs import Bounds, Choices, as_matrix, as_weights
+from creditml.models.inputs import Bounds, Choices, as_matrix, as_weights, named
 
 
 class Label(NamedTuple):
@@ -89,7 +89,9 @@ class Estimator:
 
         def learn(settings: Sequence[dict[str, Any]], rows: Ints) -> list[Forecaster]:
             estimators = [self.with_params(**quiet | setting) for setting in settings]
-            self.fit_together(estimators, features[rows], target[rows], weight[rows])
+            self.fit_together(
+                estimators, self._as_named(features[rows]), target[rows], weight[rows]
+            )
             return [partial(forecast_rows, estimator, features) for estimator in estimators]
 
         return learn
@@ -97,6 +99,11 @@ class Estimator:
     def leave_one_out(self, X: Any, y: Any, sample_weight: Any = None) -> Floats | None:
         """Each row's forecast from a fit on all the others, where one fit can give them all."""
         return None
+
+    def coded_columns(self) -> list[int]:
+        """The columns that hold category codes."""
+        coded = getattr(self, "categorical_features", None)
+        return [] if coded is None else list(coded)
 
     def with_params(self, **parameters: Any) -> Self:
         """An unfitted copy, with some parameters changed."""
@@ -166,6 +173,10 @@ class Estimator:
         if names := _column_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
         return features
+
+    def _as_named(self, features: Floats) -> Floats:
+        """With the training columns' names, for settings that go by name."""
+        return named(features, getattr(self, "feature_names_in_", ()))
 
     def _require_fit(self) -> None:
         if not all(hasattr(self, learned) for learned in self.stored):

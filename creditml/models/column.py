@@ -12,13 +12,15 @@ from creditml.models.kind import Kind
 from creditml.models.linear.binary import LogisticRegression
 
 _SMALLEST_SHARE = 1e-6
+_FENCE, _BEYOND = 3.0, 0.5  # In spreads from the median: where outliers start, and their room.
 
 
 class ColumnScore(Classifier):
     """Turns one column into a probability, keeping its order (or reversing it, for a credit score).
 
     Calibration is a logit on the column, or on its log-odds if all training values lie in 0 to 1.
-    Blanks get a level of their own. Without `calibrate`, the column is the probability itself.
+    Outliers are drawn in, in order, or one could set the slope and reverse the rest. Blanks get a
+    level of their own. Without `calibrate`, the column is the probability itself.
     """
 
     stored = ("scaling_", "coefficients_", "is_share_", "classes_")
@@ -39,8 +41,10 @@ class ColumnScore(Classifier):
             return self
         spread = distribution(self._stretch(values), weight)
         if len(spread.values) > 1:
-            low, middle, high = spread.values[np.searchsorted(spread.shares, [0.1, 0.5, 0.9])]
-            self.scaling_ = np.array([middle, (high - low) or np.ptp(spread.values)])
+            at = spread.values[np.searchsorted(spread.shares, [0.1, 0.25, 0.5, 0.75, 0.9])]
+            gaps = np.abs(spread.values - at[2])
+            width = (at[3] - at[1]) or (at[4] - at[0]) or np.median(gaps[gaps > 0])
+            self.scaling_ = np.array([at[2], width])
         # A weak prior, so that a handful of blanks with no default do not get a PD of zero.
         logit = LogisticRegression(l2=0.05 / len(values), standard_errors=False)
         logit.fit(self._terms(values), target, weight)
@@ -75,6 +79,10 @@ class ColumnScore(Classifier):
     def _terms(self, values: Floats) -> Floats:
         blank = np.isnan(values)
         scaled = (self._stretch(values) - self.scaling_[0]) / self.scaling_[1]
+        inside = np.clip(scaled, -_FENCE, _FENCE)
+        scaled = inside + _BEYOND * (1 - 1 / (1 + np.log1p(np.abs(scaled - inside)))) * np.sign(
+            scaled
+        )
         return np.array([np.where(blank, 0.0, scaled), blank]).T
 
     def _is_sound(self) -> bool:

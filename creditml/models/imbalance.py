@@ -102,7 +102,6 @@ class Rebalanced(Classifier):
         return self.estimator.takes_blanks
 
     def _fit(self, rows: Rows) -> Classifier:
-        coded = list(getattr(self.estimator, "categorical_features", None) or [])
-        return self.estimator.with_params().fit(
-            *rebalance(rows, self.method, coded, self.random_state)
-        )
+        coded = self.estimator.coded_columns()
+        features, target, weight = rebalance(rows, self.method, coded, self.random_state)
+        return self.estimator.with_params().fit(self._as_named(features), target, weight)

@@ -51,6 +51,8 @@ def as_matrix(features: Any) -> Floats:
     if hasattr(features, "toarray"):
         raise CreditmlError("X is sparse, which is not supported. Pass X.toarray().")
     given = np.asarray(features)
+    if given.dtype == object and hasattr(features, "isna"):  # pandas' own blank is no float.
+        given = np.where(features.isna(), np.nan, given)
     if given.dtype.kind == "c":
         raise CreditmlError("Complex data not supported in X.")
     if given.ndim != 2:
@@ -73,6 +75,24 @@ def as_weights(sample_weight: Any, rows: int) -> Floats:
     if not (weight.min() >= 0 and 0 < weight.sum() < np.inf):
         raise CreditmlError("sample_weight must be finite, not negative, and not all zero.")
     return weight
+
+
+def group_codes(groups: Any, rows: int) -> Ints:
+    """Each row's group, numbered from 0."""
+    if np.shape(groups) != (rows,):
+        raise CreditmlError(f"groups has shape {np.shape(groups)}, but X has {rows} rows.")
+    return np.unique(groups, return_inverse=True)[1]
+
+
+class _Named(np.ndarray):
+    columns: list[str]
+
+
+def named(features: Floats, names: Sequence[str]) -> Floats:
+    """The matrix, with column names that an estimator reads as it does a frame's."""
+    view = features.view(_Named)
+    view.columns = list(names)
+    return view
 
 
 def count_levels(features: Floats, categorical: Sequence[int] | None, blanks: bool) -> Ints:

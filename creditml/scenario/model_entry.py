@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from creditml.errors import CreditmlError, suggestion
 from creditml.features.style import CategoryForm, Transform
+from creditml.models.base import Estimator
 from creditml.models.calibration import Method
 from creditml.models.imbalance import Remedy
 from creditml.models.kinds import KINDS
@@ -131,8 +132,16 @@ class ModelEntry(Section):
             )
 
     def _check_parameters(self) -> None:
-        estimators = KINDS[self.kind].estimators
-        estimator = estimators["continuous"] if self.ordinal else next(iter(estimators.values()))
+        """Against each of the kind's estimators, since the task picks one later."""
+        problems = []
+        for estimator in KINDS[self.kind].estimators.values():
+            try:
+                return self._check_against(estimator)
+            except ValueError as problem:
+                problems.append(problem)
+        raise problems[0]
+
+    def _check_against(self, estimator: type[Estimator]) -> None:
         valid = [name for name in estimator.parameter_defaults() if name not in _RESERVED]
         search = self.search or {}
         for key in self.parameters:

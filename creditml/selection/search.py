@@ -1,7 +1,7 @@
 """Grid, random and genetic search over hyperparameters, and genetic search over features."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -21,6 +21,7 @@ from creditml.selection.study import Study
 Method = Literal["grid", "random", "genetic"]
 BUDGETS = {"random": 20, "genetic": 40, "features": 120}  # The most settings tried, by default.
 _PATIENCE = 4
+_BY_COLUMN = ("monotonic_cst", "ordered_features", "feature_names")
 
 
 class Trial(NamedTuple):
@@ -43,14 +44,14 @@ def search(
     splits: Iterable[Split] | None = None,
 ) -> Found:
     """Validate settings from the grid on `splits` (default: five folds), and refit the best."""
-    estimator, X, y = _source(study)
+    estimator, X, _ = _source(study)
     folds = list(splits or study.folds())
     trials = explore(grid, lambda points: study.losses(points, folds), method, budget, study.seed)
     best = min(trials, key=lambda trial: trial.loss)
     table = pl.DataFrame(
         [trial.parameters | {"loss": trial.loss} for trial in trials], strict=False
     )
-    return Found(estimator.with_params(**best.parameters).fit(X, y, study.weight), *best, table)
+    return Found(_refit(estimator.with_params(**best.parameters), X, study), *best, table)
 
 
 def search_features(
@@ -59,7 +60,12 @@ def search_features(
     """Evolve a subset of the columns. The estimator found takes only `parameters["columns"]`."""
     estimator, X, _ = _source(study)
     features, folds = as_matrix(X), list(splits or study.folds())
-    coded = getattr(estimator, "categorical_features", None) or []
+    coded = estimator.coded_columns()
+    for name, value in estimator.get_params().items():
+        if isinstance(value, Mapping) or (name in _BY_COLUMN and value is not None):
+            raise CreditmlError(
+                f"{name} is set by column, and a feature search moves them. Unset it."
+            )
 
     def narrowed(kept: Flags) -> tuple[Estimator, Floats]:
         places = [place for place, column in enumerate(np.flatnonzero(kept)) if column in coded]
@@ -75,7 +81,7 @@ def search_features(
     model, columns = narrowed(subsets[losses.argmin()])
     places = [np.flatnonzero(kept).tolist() for kept in subsets]
     return Found(
-        model.fit(columns, _source(study)[2], study.weight),
+        _refit(model, columns, study),
         {"columns": places[losses.argmin()]},
         float(losses.min()),
         pl.DataFrame({"columns": places, "loss": losses}),
@@ -161,6 +167,11 @@ def _evolve(
     )
     tried = np.isfinite(found.values)
     return found.genomes[tried], found.values[tried]
+
+
+def _refit(estimator: Estimator, X: Any, study: Study) -> Estimator:
+    extras = {"groups": study.groups} if estimator.takes_groups else {}
+    return estimator.fit(X, _source(study)[2], study.weight, **extras)
 
 
 def _source(study: Study) -> tuple[Estimator, Any, Any]:

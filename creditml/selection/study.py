@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from creditml.errors import CreditmlError
 from creditml.evaluation import splitters
 from creditml.evaluation.metrics import log_losses, squared_errors
 from creditml.evaluation.splitters import Split
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import parallel_map
 from creditml.models.base import Classifier, Estimator, Learner
-from creditml.models.inputs import Bounds
+from creditml.models.inputs import Bounds, group_codes
 from creditml.models.kind import Parameters
 
 # Smaller fits mostly hold the GIL, and larger ones use all cores themselves.
@@ -52,13 +51,10 @@ class Study:
         seed: int = 0,
     ) -> "Study":
         """A study of one of creditml's estimators. Every split keeps a group on one side."""
-        features, target, weight = estimator.with_params().training_rows(X, y, sample_weight)
-        if groups is not None and np.shape(groups) != target.shape:
-            raise CreditmlError(
-                f"groups has shape {np.shape(groups)}, but X has {len(target)} rows."
-            )
-        codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        learn = estimator.learner(features, target, weight)
+        shell = estimator.with_params()
+        features, target, weight = shell.training_rows(X, y, sample_weight)
+        codes = None if groups is None else group_codes(groups, len(target))
+        learn = shell.learner(features, target, weight)
         binary, source = isinstance(estimator, Classifier), (estimator, X, y)
         return cls(learn, target, weight, codes, binary, features.shape[1], seed, source)
 

@@ -50,7 +50,17 @@ def test_uncalibrated_values_must_be_probabilities(value):
 
 class TestContract(Contract):
     model = ColumnScore()
-    refused = {"one value of 1e300": "overflows", "one infinity": "infinity"}
     # It is no public estimator, and reads only its first column.
     test_scikit_learns_checks = test_it_works_in_a_pipeline_under_a_grid_search = None
     test_the_thread_count_changes_no_bit = None
+
+
+@pytest.mark.parametrize("count", [1, 50])
+def test_outliers_neither_reverse_nor_flatten_a_score(count):
+    random = np.random.default_rng(0)
+    score = random.normal(680, 50, 5000)
+    bad = random.random(5000) < 1 / (1 + np.exp(2.5 + (score - 680) / 50))
+    score[np.flatnonzero(bad)[:count]] = 999_999 + np.arange(count) * 1000
+    pd = ColumnScore().fit(score[:, None], bad).forecast(score[:, None])
+    np.testing.assert_array_equal(np.argsort(pd), np.argsort(-score))
+    assert np.quantile(pd, 0.9) > 1.5 * np.quantile(pd, 0.1)

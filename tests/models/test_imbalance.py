@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -46,3 +47,11 @@ class TestContract(Contract):
     # A scenario rebalances in the engine, so this class is never in a model file.
     test_a_restored_state_scores_the_same = test_a_state_whose_arrays_disagree_is_refused = None
     test_the_thread_count_changes_no_bit = None
+
+
+def test_a_pandas_frame_keeps_its_names_and_its_own_blanks():
+    X, y = simulated_book(600)
+    frame = pd.DataFrame((X * 10).round(), columns=list("abcd")).astype("Int64")
+    frame.loc[0, "b"] = pd.NA
+    model = GradientBoostingClassifier(n_estimators=5, monotonic_cst={"a": 1})
+    assert roc_auc_score(y, Rebalanced(model).fit(frame, y).forecast(frame)) > 0.7

@@ -14,9 +14,9 @@ import numpy as np
 from creditml.errors import CreditmlError, FitWarning, listing
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.models.base import Estimator, Forecaster, Label, Learner, forecast_rows
-from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
+from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels, group_codes
 from creditml.models.linear import solvers
-from creditml.models.linear.covariance import Covariance, standard_errors
+from creditml.models.linear.covariance import Covariance, design_effect, standard_errors
 from creditml.models.linear.descent import Settings, descend_by_rows
 from creditml.models.linear.design import Design, column_order, linear_scores, owners, plain_layout
 from creditml.models.linear.problem import Effort, Problem
@@ -196,12 +196,19 @@ class LinearModel(Estimator):
         """The second half of `fit`. With `warm`, it starts from the problem's last solution."""
         design, covariance = problem.design, self._covariance(problem, groups)
         references = held = self.held(design)
+        # Under sampling weights or groups, the likelihood misstates the evidence.
+        sampled = self.covariance == "auto" and covariance.form != "classical"
         self.selected_ = np.ones(self.n_features_in_, bool)
         self.steps_: list[Move] = []
         if self.stepwise:
             columns, forward = owners(self.levels_), self.stepwise == "forward"
             self.selected_, self.steps_ = select_columns(
-                problem, columns, held, forward, self.criterion
+                problem,
+                columns,
+                held,
+                forward,
+                self.criterion,
+                design_effect(problem, held, covariance) if sampled else 1.0,
             )
             held = held | ~np.append(self.selected_, True)[columns]
         penalty = design.penalty(self.l1, self.l2)
@@ -218,7 +225,7 @@ class LinearModel(Estimator):
             **self._fit_statistics(problem, solution.loss, estimated),
             **information_criteria(problem.log_likelihood(solution.loss), estimated, problem.rows),
             "covariance": None if self.standard_errors_ is None else covariance.form,
-        }
+        } | (dict.fromkeys(["AIC", "BIC"]) if sampled else {})
         return self
 
     @property
@@ -258,7 +265,10 @@ class LinearModel(Estimator):
             ]
         if not self.converged_:
             steps = len(self.trace_) - 1
-            return [f"The fit stopped short of tol after {steps:,} steps. Raise max_iter or l2."]
+            return [
+                f"The fit stopped short of the optimum after {steps:,} steps. Raise max_iter or "
+                "l2, or lower tol."
+            ]
         return []
 
     def _problem(self, design: Design) -> Problem:
@@ -286,17 +296,14 @@ class LinearModel(Estimator):
 
     def _covariance(self, problem: Problem, groups: Any) -> Covariance:
         weight = problem.design.weight
-        if groups is not None and np.shape(groups) != weight.shape:
-            raise CreditmlError(
-                f"groups has shape {np.shape(groups)}, but X has {len(weight)} rows."
-            )
+        codes = None if groups is None else group_codes(groups, len(weight))
         if self.covariance == "newey_west":
             usual = int(4 * (len(weight) / 100) ** (2 / 9))
             return Covariance("newey_west", lags=usual if self.lags is None else self.lags)
-        if self.covariance == "classical" or not self.standard_errors:
+        if self.covariance == "classical":
             return Covariance("classical")
         if groups is not None:
-            return Covariance("grouped", np.unique(groups, return_inverse=True)[1])
+            return Covariance("grouped", codes)
         equal = self.covariance == "auto" and weight.min() == weight.max()
         return Covariance("classical" if equal else "robust")
 

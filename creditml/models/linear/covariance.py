@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.arrays import Flags, Floats, Ints, frozen
 from creditml.kernels.losses import SquaredLoss
 from creditml.kernels.threads import spans
 from creditml.models.linear.design import Design
 from creditml.models.linear.problem import Problem
 from creditml.optimize.newton import Solution
 from creditml.optimize.penalty import Penalty
+from creditml.optimize.quadratic import Cholesky
 
 _ROWS_AT_ONCE = 2048
 
@@ -27,7 +28,7 @@ def standard_errors(
 ) -> tuple[Floats, int | None]:
     """The errors, in the design's order and the user's units, with NaN where there is none.
 
-    For least squares, also the degrees of freedom of their t tests.
+    For least squares or groups, also the degrees of freedom of their t tests.
     """
     design, rows, groups = problem.design, problem.rows, covariance.groups
     assert solution.curvature
@@ -45,13 +46,27 @@ def standard_errors(
         slopes = design.row_losses(problem.loss, solution.estimate)[1]
         slopes *= design.weight / design.weight.sum()
         middle = root.T @ _gradient_products(design, slopes, covariance) @ root
-        if squares and covariance.form != "newey_west":
-            middle *= units / (units - 1) * (rows - 1) / freedom
+        if groups is not None or (squares and covariance.form == "robust"):
+            middle *= units / (units - 1) * (rows - 1) / max(freedom, 1)
     influence = design.uncenter(root)
     variance = np.einsum("ij,ij->i", influence @ middle, influence)
     errors = np.sqrt(np.maximum(variance, 0)) * design.units * design.target_unit
-    errors[solution.held | solution.runaway] = np.nan
-    return errors, int(freedom if groups is None else units - 1) if squares else None
+    errors[solution.curvature.held | solution.runaway] = np.nan
+    return errors, int(units - 1) if groups is not None else int(freedom) if squares else None
+
+
+def design_effect(problem: Problem, held: Flags, covariance: Covariance) -> float:
+    """How many times too much the likelihood gains on a column of noise (Rao and Scott).
+
+    It is the mean ratio of the sandwich variance to the classical one, with no column in the model.
+    """
+    design, (start, loss) = problem.design, problem.null
+    root = Cholesky.of(problem.derivatives(start).hessian, held).root_of_inverse
+    root = root[:, int(design.intercept) :]
+    slopes = design.row_losses(problem.loss, start)[1] * design.weight / design.weight.sum()
+    classical = (2 * loss if isinstance(problem.loss, SquaredLoss) else 1) / problem.rows
+    sandwich = np.trace(root.T @ _gradient_products(design, slopes, covariance) @ root)
+    return float(sandwich / (classical * root.shape[1])) if sandwich > 0 else 1.0
 
 
 def _gradient_products(design: Design, slopes: Floats, covariance: Covariance) -> Floats:

@@ -1,6 +1,7 @@
 """A loss over a design, ready to be minimised under any penalty."""
 
 import math
+from dataclasses import replace
 from functools import cached_property, partial
 from statistics import NormalDist
 from typing import NamedTuple, Self
@@ -102,7 +103,14 @@ class Problem:
             settled = solution.converged and solution.trace[-1] <= self.null[1] * (1 + 1e-12)
             if settled and np.array_equal(solution.held, held):
                 return solution
-        return newton(self.null[0])
+        solution = newton(self.null[0])
+        if (
+            solution.runaway.any()
+            and self.design.row_losses(self.loss, solution.estimate)[0].min() > 1e-6
+        ):
+            # No row is fitted with certainty, so the long steps come from near twins.
+            return replace(solution, runaway=np.zeros_like(held))
+        return solution
 
     def follow(self, penalty: Penalty, held: Flags, tolerance: float) -> Floats:
         """The next estimate on a path of penalties, without the pass that would confirm it."""

@@ -80,7 +80,13 @@ def solve(
     there, curvature, runaway = problem.derivatives(found.estimate), None, np.zeros_like(held)
     if not penalty.sparse:
         curvature = Cholesky.of(penalty.smoothed(there, found.estimate).hessian, held)
-        runaway = curvature.held & ~held
-    return Solution(
-        found.estimate, found.converged, found.trace, held, runaway, there.value, curvature
-    )
+    converged = found.converged
+    if converged:  # These solvers stop when they stall, so Newton's method says where that was.
+        exact = problem.solve(penalty, held, Effort(), found.estimate)
+        gap = problem.log_likelihood(
+            exact.loss + penalty.value(exact.estimate)
+        ) - problem.log_likelihood(there.value + penalty.value(found.estimate))
+        # A gap of half the parameter count is what sampling noise alone would give.
+        near = gap <= len(held) / 2 or there.value - exact.loss < 1e-10 * problem.null[1]
+        converged, runaway = bool(near), exact.runaway
+    return Solution(found.estimate, converged, found.trace, held, runaway, there.value, curvature)

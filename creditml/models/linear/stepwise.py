@@ -26,13 +26,13 @@ class _Model(NamedTuple):
 
 
 def select_columns(
-    problem: Problem, owners: Ints, held: Flags, forward: bool, criterion: str
+    problem: Problem, owners: Ints, held: Flags, forward: bool, criterion: str, inflation: float
 ) -> tuple[Flags, list[Move]]:
     """The columns to keep, and the moves that led there. A categorical column moves whole.
 
-    `owners` is each parameter's column, and -1 for the intercept.
+    `owners` is each parameter's column, and -1 for the intercept. `inflation` is the design effect.
     """
-    price = 2.0 if criterion == "aic" else math.log(problem.rows)
+    price = inflation * (2.0 if criterion == "aic" else math.log(problem.rows))
     penalty = problem.design.penalty(0, 0)
 
     def held_for(columns: Flags) -> Flags:

@@ -79,7 +79,11 @@ def test_nists_certified_values(real_data, name):
             False,
             {"cov_type": "HAC", "cov_kwds": {"maxlags": 3}},
         ),
-        ({}, True, {"cov_type": "cluster", "cov_kwds": {"groups": np.arange(5000) % 40}}),
+        (
+            {"covariance": "robust"},
+            True,
+            {"cov_type": "cluster", "cov_kwds": {"groups": np.arange(5000) % 40}},
+        ),
     ],
 )
 def test_statistics_agree_with_statsmodels(weighted, settings, grouped, reference):

@@ -53,7 +53,7 @@ def test_groups_bring_clustered_errors():
     features = with_codes(X, 3)
     model = LogisticRegression(categorical_features=[0]).fit(features, Y, groups=groups.astype(str))
     dense = np.column_stack([features[:, 0] == 1, features[:, 0] == 2, X])
-    options = {"groups": groups, "use_correction": False}
+    options = {"groups": groups}
     assert_matches(model, logit(dense, Y, cov_type="cluster", cov_kwds=options), np.r_[0, 2:8])
 
 

@@ -53,7 +53,7 @@ def test_divergence_names_the_learning_rate(model, solver, rate):
 
 
 def test_running_out_of_epochs_is_reported():
-    with pytest.warns(FitWarning, match="stopped short of tol after 2 steps"):
+    with pytest.warns(FitWarning, match="stopped short of the optimum after 2 steps"):
         assert not LogisticRegression(solver="sgd", max_iter=2).fit(X, Y).converged_
 
 
@@ -75,3 +75,15 @@ def test_a_stream_that_can_be_read_only_once_is_refused():
     once = iter([(X, Y)])
     with pytest.raises(CreditmlError, match="afresh"):
         LogisticRegression(solver="sgd").fit_batches(lambda: once)
+
+
+@pytest.mark.parametrize("solver", ["sgd", "minibatch", "hill_climb"])
+def test_no_solver_passes_over_separation(solver):
+    x = np.r_[-50:0, 1:51]
+    with pytest.warns(FitWarning, match=r"separated|stopped short"):
+        LogisticRegression(solver=solver).fit(np.column_stack([x, NUMBERS[:100, 0]]), x > 0)
+
+
+def test_near_twins_are_not_called_separated(recwarn):
+    twins = np.column_stack([NUMBERS, NUMBERS[:, 0] + 1e-6 * np.roll(NUMBERS[:, 3], 1)])
+    assert LogisticRegression().fit(twins[:2000], Y[:2000]).separated_ == []

@@ -55,3 +55,17 @@ def test_a_categorical_column_moves_whole_and_a_twin_is_dropped():
 def test_a_penalty_is_refused():
     with pytest.raises(CreditmlError, match="l1 = 0 and l2 = 0"):
         LogisticRegression(stepwise="forward", l2=0.1).fit(*simulated_book(100))
+
+
+@pytest.mark.parametrize("criterion", ["aic", "bic"])
+def test_sampling_weights_neither_hide_signal_nor_make_it(criterion):
+    X, y = simulated_book(60_000, 10)
+    random = np.random.default_rng(3)
+    y *= random.random(len(y)) < 0.06
+    kept = (y > 0) | (random.random(len(y)) < 0.02)
+    model = LogisticRegression(stepwise="forward", criterion=criterion)
+    assert model.fit(X[kept], y[kept], np.where(y[kept], 1, 50)).selected_[:2].all()
+    X, y = simulated_book(3000, 22)
+    model.fit(X, y, np.where(random.random(3000) < 0.1, 20, 1))
+    assert model.selected_[2:].sum() <= (6 if criterion == "aic" else 1)
+    assert model.statistics_["AIC"] is None
