@@ -8,7 +8,7 @@ demo: .venv/base.installed
 	$(BIN)/creditml demo
 
 test: .venv/test.installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/lint.installed
 	$(BIN)/ruff check .
