@@ -103,6 +103,9 @@ class GradientBoosting(TreeModel):
         trees = Trees(moves[: starts[-1]], starts, values[:count], covers[:count])
         self._keep(trees, self._gains[:count].sum(axis=0))
 
+    def _is_sound(self) -> bool:
+        return super()._is_sound() and isinstance(self.baseline_, float)
+
     def _set_rows_aside(self, rows: Rows, seed: int) -> list[Rows]:
         binary = isinstance(self, Classifier)
         turns = deal(len(rows.target), rows.target if binary else None, None, seed)
