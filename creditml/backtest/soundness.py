@@ -7,7 +7,8 @@ import numpy as np
 
 from creditml.backtest.baseline import check_baseline
 from creditml.backtest.pipeline import Cutoff, Members, Pipeline
-from creditml.data.schema import FeatureType, SourceType
+from creditml.backtest.record_shape import is_format, record_faults
+from creditml.data.schema import FeatureType, Schema, SourceType
 from creditml.errors import CreditmlError
 from creditml.features.categories import BLANK, Categories
 from creditml.features.encoder import Column, Columns
@@ -18,23 +19,27 @@ from creditml.models.kinds import KINDS
 from creditml.tasks import TASKS
 
 
-def check_pipeline(pipeline: Pipeline) -> None:
+def check_pipeline(pipeline: Pipeline, is_companion: bool = False) -> None:
     """Raise unless the parts fit together, and a trial on made-up rows gives usable predictions."""
     encoder, schema = pipeline.encoder, pipeline.schema
     members = encoder.pipelines if isinstance(encoder, Members) else []
-    for part in [*members, *pipeline.companions.values()]:
-        check_pipeline(part)
+    for member in members:
+        check_pipeline(member, is_companion)
+    for companion in pipeline.companions.values():
+        check_pipeline(companion, True)
     verdicts = {
         "name": isinstance(pipeline.name, str),
         "task": pipeline.task in TASKS,
-        "record": isinstance(pipeline.record, dict),
+        "record": isinstance(pipeline.record, dict) and not record_faults(pipeline.record),
         "list of members": bool(members) == KINDS[pipeline.kind].blends,
         "schema": set(schema.features.values()) <= set(get_args(FeatureType))
         and set(schema.operands.values()) <= set(get_args(SourceType))
         and all(isinstance(sql, str) for sql in schema.derive.values())
+        and all(map(is_format, schema.formats.values()))
         and bool(schema.sources()),
+        "estimator": is_companion or pipeline.task == "returns" or _gives_probabilities(pipeline),
         "calibration": _is_rising(pipeline.calibration),
-        "cut-off": pipeline.cutoff is None or _is_usable(pipeline.cutoff),
+        "cut-off": pipeline.cutoff is None or _is_usable(pipeline.cutoff, schema),
     }
     for name, is_valid in verdicts.items():
         if not is_valid:
@@ -57,6 +62,12 @@ def trial_rows(pipeline: Pipeline) -> tuple[Columns, Ints]:
     return {name: kinds[kind] for name, kind in pipeline.schema.features.items()}, np.arange(2)
 
 
+def _gives_probabilities(pipeline: Pipeline) -> bool:
+    estimator = pipeline.estimator
+    bounded = isinstance(estimator, Classifier) or getattr(estimator, "clip", False)
+    return bool(bounded) or pipeline.calibration.method != "none"
+
+
 def _is_rising(calibration: Calibration) -> bool:
     knots, levels = calibration.knots, calibration.levels
     if calibration.method == "isotonic":
@@ -68,9 +79,9 @@ def _is_rising(calibration: Calibration) -> bool:
     return calibration.method == "none"
 
 
-def _is_usable(cutoff: Cutoff) -> bool:
-    if not isinstance(cutoff, Cutoff):
+def _is_usable(cutoff: Cutoff, schema: Schema) -> bool:
+    if not (isinstance(cutoff, Cutoff) and set(cutoff.columns()) <= schema.features.keys()):
         return False
-    if cutoff.z is None:
-        return all(isinstance(cost, Real | str) for cost in (cutoff.margin, cutoff.lgd))
-    return isinstance(cutoff.z, Real)
+    cost_types = Real | str if cutoff.z is None else Real | str | None
+    costs = cutoff.margin, cutoff.lgd
+    return isinstance(cutoff.z, Real | None) and all(isinstance(one, cost_types) for one in costs)

@@ -100,6 +100,15 @@ def test_a_huge_declared_array_is_refused_unread(shape, tmp_path):
         read_model(tmp_path / "model.cml")
 
 
+@pytest.mark.parametrize("key", ["id", "derive", "operands", "formats", "costs", "reference"])
+def test_a_misshapen_record_is_refused(key, tmp_path):
+    pipeline = copy.deepcopy(every_kind.result().pipelines["logistic"])
+    pipeline.record[key] = {"signal": [1]}
+    (tmp_path / "model.cml").write_bytes(pack_model(pipeline))
+    with pytest.raises(CreditmlError, match=r"record is not valid|is damaged"):
+        read_model(tmp_path / "model.cml")
+
+
 @pytest.mark.parametrize("field", range(5))
 @pytest.mark.parametrize("index", [-1, 256])
 def test_a_tree_index_out_of_range_is_refused(field, index, tmp_path):
