@@ -17,7 +17,7 @@ class Size(NamedTuple):
     events: int  # The rarer class; for a continuous target, the rows.
     columns: int
     spread: float  # The target's standard deviation.
-    ordinal: bool = False  # The target is a grade, in notches.
+    ordinal: bool = False  # The target is a grade.
 
 
 @dataclass(frozen=True)

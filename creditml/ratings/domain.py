@@ -1,6 +1,7 @@
 """Ratings, as the run sees them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from creditml.ratings.issuers import Issuers, read_issuers
 from creditml.ratings.leakage import audit_ratings, leakage_notes
 from creditml.ratings.picture import margin_tables
 from creditml.scenario.model_entry import ModelEntry
-from creditml.scenario.ratings import RatingScenario, suited
+from creditml.scenario.ratings import RatingScenario
 from creditml.scenario.sections import Inner
 
 _MANY_RATINGS, _MANY_OF_A_CLASS, _SHARE = 10_000, 1_000, 0.2
@@ -39,19 +40,25 @@ RATINGS = _RatingTask(
 
 
 def default_models() -> list[ModelEntry]:
+    """Searches are short: a few hundred issuers cannot tell many settings apart."""
+    graded: dict[str, dict[str, Any]] = {
+        "forest": {"min_samples_leaf": 5},
+        "boosting": {"categories": "one_hot", "splitter": "random", "max_leaf_nodes": 31},
+        "neural_net": {"categories": "one_hot"},
+    }
     return [
         _svm(ordinal=False),
         _svm(ordinal=True),
         ModelEntry(kind="logistic", name="logistic"),
-        ModelEntry(kind="forest", name="forest", ordinal=True),
-        ModelEntry(kind="boosting", name="boosting", ordinal=True),
+        *(ModelEntry(kind=kind, name=kind, ordinal=True, **keys) for kind, keys in graded.items()),
         ModelEntry(kind="blend", name="blend"),
     ]
 
 
 def _svm(ordinal: bool) -> ModelEntry:
-    name = "ordinal_svm" if ordinal else "svm"
-    return suited(ModelEntry(kind="svm", name=name, ordinal=ordinal or None))
+    if ordinal:
+        return ModelEntry(kind="svm", name="ordinal_svm", ordinal=True)
+    return ModelEntry(kind="svm", name="svm", search={"C": [0.3, 0.6, 1.2]})
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ ORDINAL = "ordinal"  # The role of the ordinal SVM among a pipeline's companions
 
 
 def grade_scores(ordinal: Pipeline, columns: Columns, rows: Ints) -> Floats:
-    """The forecasts of an ordinal model, in notches above the boundary."""
+    """The forecasts of an ordinal model, on the scale of `above_boundary`."""
     return replace(ordinal, calibration=Calibration()).predict(columns, rows)
 
 

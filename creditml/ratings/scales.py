@@ -50,6 +50,7 @@ _WORDS = rf"(?:{_VIEW}|{_WATCH}|SF|EXP|PRELIM|HYB|PI|U)+"
 _MARK = re.compile(rf"^\(P\)|(?:[/,;]?(?:\*[+-]?|\({_WORDS}\)|{_WORDS})|/(?:{_SHORT}|--|NR))$")
 _DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "----")
 _LONGEST = 60
+_NEAR = 3  # Notches: one letter grade.
 
 
 class Rated(NamedTuple):
@@ -82,8 +83,12 @@ def holds_ratings(column: pl.Series) -> bool:
 
 
 def above_boundary(notches: Ints) -> Floats:
-    """Notches above the line between BBB- and BB+, which is what an ordinal model learns."""
-    return LAST_INVESTMENT_GRADE + 0.5 - notches.astype(np.float64)
+    """What an ordinal model learns: the notches above the line between BBB- and BB+.
+
+    Far ones count for less, so that a few defaults or AAAs do not bend the fit near the line.
+    """
+    distance = LAST_INVESTMENT_GRADE + 0.5 - notches.astype(np.float64)
+    return _NEAR * np.arcsinh(distance / _NEAR)
 
 
 def letter_grades(notches: Ints) -> Ints:

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from creditml.errors import suggestion
-from creditml.scenario.model_entry import ModelEntry
 from creditml.scenario.scenario import Scenario
 from creditml.scenario.sections import Names, Section
 
@@ -18,12 +17,6 @@ class Ratings(Section):
     peers: Annotated[int, Field(ge=1, le=20)] = 3
 
 
-def suited(entry: ModelEntry) -> ModelEntry:
-    """To an SVM, two sectors are apart even if their mean ratings are alike."""
-    unset = entry.kind == "svm" and entry.categories is None and entry.transform != "woe"
-    return entry.model_copy(update={"categories": "one_hot"}) if unset else entry
-
-
 class RatingScenario(Scenario):
     ratings: Ratings = Field(default_factory=Ratings)
 
@@ -31,10 +24,6 @@ class RatingScenario(Scenario):
     def scheme(self) -> str:
         """K-fold even with a date, since the job is to rate issuers that were never seen."""
         return self.backtest.scheme or "kfold"
-
-    def with_models(self, default: list[ModelEntry]) -> Self:
-        listed = super().with_models(default)
-        return listed.model_copy(update={"models": list(map(suited, listed.models))})
 
     def other_columns(self) -> dict[str, str]:
         return {self.ratings.name: "ratings.name"} if self.ratings.name else {}

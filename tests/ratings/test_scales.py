@@ -57,7 +57,7 @@ def test_letters_alone_are_not_taken_for_ratings():
 
 
 def test_the_implied_notch_is_the_nearest_known_one_on_the_side_of_the_probability():
-    scores = np.array([20, 3.2, 2.8, 2.8, -0.1, -0.1, -20])
+    scores = np.array([20, 2.7, 2.3, 2.3, -0.1, -0.1, -20])
     probability = np.array([0.9, 0.9, 0.9, 0.49, 0.5, 0.2, 0.2])
     implied = implied_notches(scores, probability, np.array([15, 6, 9, 12, 9]))
     assert implied.tolist() == [6, 6, 9, 12, 9, 12, 15]

@@ -21,7 +21,6 @@ from creditml.models.svm.margin import MarginClassifier, as_groups
 from creditml.models.svm.space import Points, Space
 
 _ROWS_AT_ONCE = 4096
-_MANY_ROWS = 10_000  # Above it, the search is shorter.
 _LARGEST_TARGET = 1e15
 
 
@@ -265,14 +264,10 @@ def _settings(size: Size, given: Parameters) -> Parameters:
 
 
 def _search(size: Size) -> dict[str, list[Any]]:
-    def costs(*shares: float) -> list[float]:
-        return [float(f"{(size.spread or 1.0) * share:.2g}") for share in shares]
-
-    if size.ordinal and size.rows <= _MANY_ROWS:
-        return {"C": costs(0.2, 0.6, 1.8), "gamma_factor": [0.3, 1.0]}
     if _is_continuous(size):
-        return {"C": costs(0.1, 0.6) if size.ordinal else costs(0.01, 0.1, 1)}
-    if size.rows > _MANY_ROWS:
+        shares = (0.3, 0.6, 1.2) if size.ordinal else (0.01, 0.1, 1)
+        return {"C": [float(f"{(size.spread or 1.0) * share:.2g}") for share in shares]}
+    if size.rows > 10_000:
         return {"C": [0.3, 2.0]}
     return {"C": [0.5, 2.0], "gamma_factor": [0.3, 1.0, 3.0]}
 

@@ -71,21 +71,24 @@ def disagreements(findings: Findings, kind: str) -> Grid:
     table = findings.tables["disagreements"].filter(pl.col("kind") == kind)
     rows = [
         [
-            Cell(_called(row), str(row.get("date", ""))),
+            Cell(_called(row), str(row.get("date", f"row {row['row']}"))),
             Cell(row["rating"]),
             Cell(row["implied_rating"]),
             Cell(formats.percent(row["p_investment_grade"])),
         ]
         for row in table.head(_MOST_LISTED).to_dicts()
     ]
-    return Grid(["Issuer", "Rated", "Implied", "P(investment grade)"], rows + _more(table))
+    return Grid(["Issuer", "Rated", "Implied", "P(IG)"], rows + _more(table))
 
 
 def implied(findings: Findings) -> Grid:
+    """An issuer with several unrated rows is shown by its last."""
     table = findings.tables["implied_ratings"]
+    if "issuer" in table.columns:
+        table = table.filter(pl.col("issuer").is_last_distinct() | pl.col("issuer").is_null())
     rows = [
         [
-            Cell(_called(row)),
+            Cell(_called(row), f"row {row['row']}"),
             Cell(row["implied_rating"]),
             Cell(formats.percent(row["p_investment_grade"])),
             Cell(
@@ -96,7 +99,7 @@ def implied(findings: Findings) -> Grid:
         ]
         for row in table.head(_MOST_LISTED).to_dicts()
     ]
-    headings = ["Issuer", "Implied", "P(investment grade)", "Distance", "Nearest rated peers"]
+    headings = ["Issuer", "Implied", "P(IG)", "Distance", "Nearest rated peers"]
     return Grid(headings, rows + _more(table))
 
 
@@ -136,7 +139,7 @@ def _role(findings: Findings, model: str) -> str:
 
 def _called(row: Row) -> str:
     names = (str(row[key]) for key in ("name", "issuer", "id") if row.get(key) is not None)
-    return next(names, f"Row {row['row']}")
+    return next(names, "Unnamed")
 
 
 def _more(table: pl.DataFrame) -> list[list[Cell]]:

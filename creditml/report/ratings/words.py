@@ -25,7 +25,8 @@ def verdict(findings: Findings) -> list[str]:
 
 def cautions(findings: Findings) -> list[str]:
     found = [_no_signal(findings), _split(findings), _blank(findings), _KEEPS_ROWS]
-    return [*filter(None, found), *findings.record["notes"]]
+    notes = [note for note in findings.record["notes"] if "keeps training rows" not in note]
+    return [*filter(None, found), *notes]
 
 
 def _expectation(findings: Findings) -> str:
