@@ -2,6 +2,7 @@
 
 import datetime
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 import creditml
 from creditml.errors import CreditmlError
 from creditml.jobs.init import init
+from creditml.ratings.domain import default_models
 from creditml.ratings.scales import letter_grades, read_ratings
 from creditml.ratings.simulation import SCENARIO, simulate_ratings
 
@@ -225,3 +227,11 @@ def test_a_column_made_from_the_rating_stops_the_run_and_init_leaves_it_out():
 def test_mistakes_are_explained(change, message):
     with pytest.raises(CreditmlError, match=message):
         run(**change)
+
+
+def test_the_corporate_ratings_are_told_apart_for_unseen_issuers(real_data):
+    text = (Path(__file__).parents[2] / "scenarios" / "corporate_ratings.toml").read_text()
+    svms = [one.model_dump(exclude_none=True) for one in default_models()[:2]]
+    data = real_data / "ratings" / "corporate_rating.csv"
+    result = creditml.run(tomllib.loads(text) | {"models": svms}, data)
+    assert pooled(result, "ordinal_svm", "auc") > pooled(result, "svm", "auc") >= 0.825
