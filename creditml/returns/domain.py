@@ -31,11 +31,12 @@ RETURNS = Task("returns", "continuous", inner_by_time=True, measures_training=Fa
 
 
 def default_models() -> list[ModelEntry]:
-    """Ranks keep one extreme ratio from setting a coefficient, or a forecast."""
+    """Ranks keep one extreme ratio from setting a forecast, and deep trees would fit noise."""
     entries = [
         {"kind": "ols"},
         *({"kind": kind, "transform": "rank"} for kind in ("ridge", "lasso", "elastic_net")),
-        *({"kind": kind} for kind in ("forest", "boosting", "neural_net", "blend")),
+        {"kind": "forest", "n_estimators": 100, "search": {"max_depth": [2, 6]}},
+        *({"kind": kind} for kind in ("boosting", "neural_net", "blend")),
         {"kind": "logistic", "name": "sign_logit"},
     ]
     return [ModelEntry.model_validate(entry) for entry in entries]

@@ -50,8 +50,8 @@ def quantiles(findings: Findings) -> Plot:
     model = findings.expected
     rows = findings.rows("quantiles", model=model)
     means, lows, highs = ([row[key] for row in rows] for key in ("gross_return", "low", "high"))
-    spread = ((), ()) if None in lows else (lows, highs)
-    line = Series(model, _style(findings, model), range(len(rows)), means, *spread, dots=True)
+    line = Series(model, _style(findings, model), range(len(rows)), means, dots=True)
+    line = line if None in lows else line._replace(low=lows, high=highs)
     return Plot(
         "Return by quantile of the forecast",
         "A useful ranking slopes upward. The 95% whiskers include the market's own swings, which "
@@ -63,11 +63,12 @@ def quantiles(findings: Findings) -> Plot:
 
 
 def rank_correlation(findings: Findings) -> Plot:
+    line = _line(findings, "rank_correlations", findings.expected, "correlation")
     return _over_time(
         "Rank correlation by cross-section",
         "Spearman's, between the forecasts and the returns. Zero is chance.",
         "Correlation",
-        [_line(findings, "rank_correlations", findings.expected, "correlation")],
+        [line._replace(style="model-0")],
     )
 
 

@@ -28,9 +28,10 @@ def _wins(findings: Findings) -> str:
     figure = f"an out-of-sample R2 of {signed_percent(best['r2_oos'])}"
     winners = [row["model"] for row in tests if row["beats_benchmark"]]
     if winners:
-        verb = "beats" if len(winners) == 1 else "beat"
+        subject = f"{', '.join(winners)} {'beats' if len(winners) == 1 else 'beat'}"
+        subject = "Every model beats" if len(winners) == len(tests) > 1 else subject
         return (
-            f"{', '.join(winners)} {verb} the historical mean out of sample. {best['model']} has "
+            f"{subject} the historical mean out of sample. {best['model']} has "
             f"{figure}, with a Holm-corrected Clark-West p of {chance(best['holm_p'])}."
         )
     subject = f"The best, {best['model']}," if len(tests) > 1 else best["model"]
