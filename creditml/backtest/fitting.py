@@ -16,12 +16,15 @@ from creditml.models.kind import Parameters
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_CELLS_SIDE_BY_SIDE = 4_000_000
+_CELLS_SIDE_BY_SIDE = range(20_000, 4_000_001)
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item], sample: Sample) -> list[Result]:
-    """Small fits run side by side. Large ones take turns, to bound memory, and share the cores."""
-    if len(sample.row) * len(sample.columns) <= _CELLS_SIDE_BY_SIDE:
+    """Small fits run side by side. Large ones take turns, to bound memory, and share the cores.
+
+    Tiny ones take turns too: they are mostly Python, and threads would only fight over its lock.
+    """
+    if len(sample.row) * len(sample.columns) in _CELLS_SIDE_BY_SIDE:
         return parallel_map(function, items)
     return [function(item) for item in items]
 

@@ -120,7 +120,9 @@ def _style(findings: Findings, model: str) -> str:
         return "guide"
     several = len(findings.models) > 1
     place = findings.models.index(model)
-    return "selected" if several and model == findings.expected else f"model-{place % _COLOURS}"
+    if several and model == findings.expected:
+        return "selected"
+    return f"model-{place % _COLOURS}" + " selected" * (place >= _COLOURS)  # Dashed.
 
 
 def _number(value: float) -> str:
