@@ -82,7 +82,8 @@ def _score(folder, rows, peer, model, target):
 
     def ours():
         out = folder / "ours.parquet"
-        python("-m", "creditml", "score", folder / "ours/models/boosting.cml", data, "--out", out)
+        saved = folder / "ours/models/boosting.cml"
+        python("-m", "creditml", "score", saved, data, "--out", out, "--no-reasons")
         return out
 
     def script():

@@ -1,12 +1,15 @@
 """Peak memory of a whole process, and the first run on an empty kernel cache.
 
-The limit is three times the feature matrix, as 8-byte floats, plus 500 MB. Linux only.
+The limit is three times the feature matrix, as 8-byte floats, plus 500 MB, and 1 GB for scoring.
+Linux only.
 """
 
 import os
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import polars as pl
 
 from benchmarks.loan_book import FEATURES, python, write_book
 from benchmarks.shapes import Shape
@@ -37,6 +40,7 @@ def table(scale):
         run = ["run", str(write_book(folder, rows)), "--out", f"{name}/run"]
         work = f"`run`, {rows:,} x {len(FEATURES)}"
         yield _row(work, _COMMAND.format(run), rows * len(FEATURES))
+        yield from _scoring(folder, 10 * rows)
         demo = ["demo", "--out", f"{name}/demo"]
         score = ["score", f"{name}/demo/model.cml", f"{name}/demo/loans.parquet"]
         for command in (demo, [*score, "--out", f"{name}/scores.parquet"]):
@@ -45,11 +49,27 @@ def table(scale):
                 yield _row(f"{turn} `{command[0]}`", _COMMAND.format(command), env=cache)
 
 
-def _row(work, code, cells=None, **options):
+def _scoring(folder, rows):
+    """The book that was just run, repeated."""
+    loans = pl.scan_parquet(folder / "loans.parquet").select("loan_id", *FEATURES)
+    tonight = pl.concat([loans] * 10)
+    tonight.sink_parquet(folder / "tonight.parquet")
+    tonight.sink_csv(folder / "tonight.csv")
+    for name, *options in (
+        ["tonight.parquet", "--no-reasons"],
+        ["tonight.parquet"],
+        ["tonight.csv", "--no-reasons"],
+    ):
+        files = [f"{folder}/run/models/boosting.cml", f"{folder}/{name}"]
+        command = ["score", *files, "--out", f"{folder}/scores.parquet", *options]
+        work = f"`score {' '.join([name, *options])}`, {rows:,} loans"
+        yield _row(work, _COMMAND.format(command), most=1000)
+
+
+def _row(work, code, cells=None, most=None, **options):
     start = time.perf_counter()
     peak = int(python("-c", _PEAK + code, **options).split()[-1]) * 1024 / 1e6
     seconds, limit = time.perf_counter() - start, ""
-    if cells:
-        most = 3 * 8 * cells / 1e6 + 500
+    if most := most or (cells and 3 * 8 * cells / 1e6 + 500):
         limit = f"{most:,.0f} MB" + (", missed" if peak > most else "")
     return f"| {work} | {seconds:.1f} s | {peak:,.0f} MB | {limit} |"

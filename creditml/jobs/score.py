@@ -25,7 +25,7 @@ from creditml.scoring.scorer import Scorer
 from creditml.scoring.stream import MOST_BAD_SHARE, Account, Submit
 from creditml.version import __version__
 
-_MOST_AHEAD = 12  # Pieces under way at once, which bounds the memory on a large machine.
+_MOST_AHEAD = 6  # Pieces under way at once, which bounds the memory on a large machine.
 
 
 def score(
@@ -112,4 +112,4 @@ def _on_dask(scorer: Scorer, address: str) -> Iterator[tuple[Submit, int]]:
         def submit(piece: Piece) -> Any:
             return client.submit(partial(Scorer.__call__, piece=piece), shared, pure=False)
 
-        yield submit, min(2 * sum(client.nthreads().values()), 2 * _MOST_AHEAD)
+        yield submit, min(2 * sum(client.nthreads().values()), 3 * _MOST_AHEAD)

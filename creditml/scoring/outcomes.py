@@ -1,0 +1,120 @@
+"""What became of scored loans, by the label rule that the model was trained on."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.pipeline import Pipeline
+from creditml.backtest.table import Table, prepare_table, read_columns
+from creditml.data import values
+from creditml.data.schema import trace
+from creditml.data.sources import Source
+from creditml.errors import CreditmlError
+from creditml.loans.labels import label_loans
+from creditml.loans.statuses import Status, read_statuses
+from creditml.scenario.loans import LoanScenario, Target
+from creditml.scenario.sections import Data
+
+_SCORED_ON = "first score_date"
+_OPEN = "still open"
+_WAITING = ("outcome not yet known on as_of", "horizon ends after the last snapshot")
+_MOST_UNSETTLED = 0.05
+
+
+def with_outcomes(
+    pipeline: Pipeline, scores: pl.DataFrame, source: Source, as_of: datetime.date
+) -> tuple[pl.DataFrame, list[str]]:
+    """The scores with `found`, `actual` (null if left out) and `matured`; and notes.
+
+    Bad outcomes arrive first, so a period has matured only when all of its loans have. If the rule
+    has no timing, that is when at most 5% are open or have no outcome.
+    """
+    scenario = _label_scenario(pipeline, source, as_of)
+    data, target, notes = scenario.data, scenario.target, []
+    assert data.id
+    with source.locating():
+        table = prepare_table(scenario, read_columns(scenario, source).frame)
+        ids = values.to_labels(table.frame[data.id]).alias("id")
+        scored = ids.is_in(scores["id"].implode()).fill_null(False).to_numpy()
+        if not target.panel:
+            repeated = scored & ~ids.is_first_distinct().to_numpy()
+            rule = "An earlier row has that id. Give one outcome for each loan."
+            values.refuse(ids.alias(data.id), repeated, np.arange(len(ids)), rule)
+        table.exclusions.add(np.flatnonzero(~scored), "not scored")
+        if target.timed and not data.date:
+            scenario, table = _dated_by_scoring(scenario, table, ids, scores)
+            notes.append("The outcomes have no loan date, so each loan's first score_date is used.")
+        if not target.timed:
+            rows = table.exclusions.remaining()
+            statuses = read_statuses(target, table.frame[target.column].gather(rows))
+            table.exclusions.add(rows[statuses == Status.OPEN], _OPEN)
+            notes.append("The label has no timing, so a period counts once 95% of it has closed.")
+        actual = label_loans(scenario, table).labels.target
+        outcomes = (
+            pl.DataFrame({"id": ids, "actual": actual, "found": True})
+            .with_columns(row=pl.int_range(pl.len()))
+            .join(table.exclusions.table(), on="row", how="left", maintain_order="left")
+            .filter(scored)
+        )
+        if target.panel:  # The snapshot that was scored is the last one up to the score's date.
+            dates = table.dates(str(data.date), np.flatnonzero(scored))
+            joined = scores.sort("score_date", maintain_order=True).join_asof(
+                outcomes.with_columns(score_date=dates).sort("score_date"),
+                on="score_date",
+                by="id",
+                tolerance="31d",
+                check_sortedness=False,
+            )
+        else:
+            joined = scores.join(outcomes, on="id", how="left", maintain_order="left")
+    reason, found = pl.col("reason"), pl.col("found").is_not_null()
+    matured = ~reason.is_in(_WAITING).any() & found.any()
+    if not target.timed:
+        matured &= (reason.eq_missing(_OPEN) | ~found).mean() <= _MOST_UNSETTLED
+    return joined.with_columns(
+        found=found,
+        actual=pl.when(reason.is_null()).then("actual"),
+        matured=matured.over("period"),
+    ).drop("row", "reason"), notes
+
+
+def _label_scenario(pipeline: Pipeline, source: Source, as_of: datetime.date) -> LoanScenario:
+    """A scenario that reads the label's columns and no others."""
+    record = pipeline.record
+    target = Target.model_validate(record["target"] | {"as_of": as_of})
+    derive, date = record.get("derive", {}), record.get("date")
+    if date and not target.panel and not all(map(source.has, trace([date], derive)[1])):
+        date = None
+    keys: dict[str, Any] = {"id": record["id"], "date": date}
+    keys["group"] = record.get("group") if target.panel else None
+    data = Data(
+        features=[], date_format=source.options.date_format or pipeline.schema.date_format, **keys
+    )
+    scenario = LoanScenario.model_construct(data=data, target=target)
+    needed = trace(scenario.columns(), derive)[0]
+    return scenario.model_copy(update={"derive": needed})
+
+
+def _dated_by_scoring(
+    scenario: LoanScenario, table: Table, ids: pl.Series, scores: pl.DataFrame
+) -> tuple[LoanScenario, Table]:
+    first = scores.group_by("id").agg(pl.col("score_date").min().alias(_SCORED_ON))
+    dates = ids.to_frame().join(first, on="id", how="left", maintain_order="left")[_SCORED_ON]
+    data = scenario.data.model_copy(update={"date": _SCORED_ON})
+    dated = replace(table, frame=table.frame.with_columns(dates))
+    return scenario.model_copy(update={"data": data}), dated
+
+
+def check_can_join(pipeline: Pipeline, scores: pl.DataFrame) -> None:
+    if pipeline.task != "loans":
+        raise CreditmlError(
+            f"--outcomes is for loans, and this model's task is {pipeline.task}. Leave it out."
+        )
+    if "id" not in scores:
+        raise CreditmlError(
+            "--outcomes needs an id to match each score to its loan, and the scores have none. "
+            "Set data.id in the scenario, and keep that column in the data that is scored."
+        )
