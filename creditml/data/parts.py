@@ -62,7 +62,7 @@ def arrow_stretches(reader: Any) -> Iterator[Any]:
     """An Arrow stream's batches, gathered into at least one table."""
     import pyarrow
 
-    batches, size = [], 0
+    batches, size = list[Any](), 0
     for batch in reader:
         if size >= STRETCH_BYTES:
             yield pyarrow.Table.from_batches(batches)

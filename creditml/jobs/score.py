@@ -95,7 +95,7 @@ def _on_threads(scorer: Scorer, threads: int | None) -> Iterator[tuple[Submit, i
     with use_threads(max(1, (threads or thread_count()) // count)):
         pool = ThreadPoolExecutor(count)
         try:
-            yield partial(pool.submit, scorer), min(count + 1, _MOST_AHEAD)
+            yield lambda piece: pool.submit(scorer, piece), min(count + 1, _MOST_AHEAD)
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -37,7 +37,7 @@ def verdict(tables: Tables, record: Record) -> list[str]:
     volume, unit = tables["volume"], record["period"]
     last = volume.row(-1, named=True)
     said = [
-        f"{formats.plural(volume['scored'].sum(), 'score')} over "
+        f"{formats.plural(int(volume['scored'].sum()), 'score')} over "
         f"{formats.plural(len(volume), unit)}. The last, from {last['period']}, has "
         f"{formats.count(last['scored'])}"
         + (
@@ -53,7 +53,7 @@ def verdict(tables: Tables, record: Record) -> list[str]:
     if not pooled["matured"]:
         return [*said, f"No {unit} had matured on {record['as_of']}, so there are no outcomes yet."]
     said.append(
-        f"In the {formats.plural(matured.sum(), unit)} that had matured on {record['as_of']}, "
+        f"In the {formats.plural(int(matured.sum()), unit)} that had matured on {record['as_of']}, "
         f"{formats.percent(pooled['default_rate'])} of {formats.plural(pooled['loans'], 'loan')} "
         f"went bad, against a mean PD of {formats.percent(pooled['mean_pd'])}."
         + " The PDs are too low (Jeffreys test)."
@@ -68,7 +68,7 @@ def verdict(tables: Tables, record: Record) -> list[str]:
 
 def cautions(tables: Tables, record: Record) -> list[str]:
     said = list(record["notes"])
-    if rejected := tables["volume"]["rejected"].sum():
+    if rejected := int(tables["volume"]["rejected"].sum()):
         said.append(f"{formats.plural(rejected, 'row')} could not be read, and got no score.")
     if "outcomes" in tables and (missing := tables["outcomes"]["no_outcome"][-1]):
         said.append(

@@ -29,7 +29,7 @@ def judge(reference: Reference, counts: Ints) -> dict[str, Any]:
     bins, rows = counts[:-1], int(counts[:-1].sum())
     index, critical, verdict = None, None, "too few"
     if rows:
-        index = psi(np.array(reference["shares"]), bins, reference["rows"], rows)
+        index = psi(np.array(reference["shares"]), bins * 1.0, reference["rows"], rows)
         critical = reference["chi_square"] * (1 / reference["rows"] + 1 / rows)
         if index > max(LARGE, critical):
             verdict = "drift"

@@ -63,7 +63,7 @@ def _numbers(column: Floats, sample: Sample, rows: Ints) -> dict[str, Any]:
             kept.append(place)
             start = below
     merged = np.append(np.searchsorted(kept, np.arange(len(edges) + 1)), len(kept) + 1)
-    shares = np.bincount(merged[bins], weight, len(kept) + 2)
+    shares: Any = np.bincount(merged[bins], weight, len(kept) + 2)
     span = _range(column) if through[-1] >= LEAST_SUPPORT else None
     return {"edges": edges[kept].tolist(), "range": span} | _spread(shares, weight)
 

@@ -69,7 +69,7 @@ class Scorer:
 
     def __call__(self, piece: Piece) -> Scored:
         """Rows that cannot be read are set aside, a cause at a time, and the rest are scored."""
-        raw, errors, faults = piece.raw, Counter[str](), []
+        raw, errors, faults = piece.raw, Counter[str](), list[Fault]()
         kept, causes = np.arange(len(raw)), _repeat(None, len(raw))
         while True:
             try:
