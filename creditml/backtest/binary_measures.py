@@ -1,5 +1,6 @@
 """How well each model ranks and calibrates: the metrics, paired comparisons and ROC curves."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ import polars as pl
 from creditml.backtest.engine import Results, Track
 from creditml.backtest.sample import Sample
 from creditml.evaluation import metrics
+from creditml.evaluation.classification import ratio, separation
 from creditml.evaluation.metrics import Estimate, Interval
+from creditml.evaluation.multiple import holm
 from creditml.evaluation.ranking import Ranking
+from creditml.evaluation.validation import two_sided_p
 from creditml.kernels.arrays import Floats, Ints
 
 METRIC_COLUMNS = {
@@ -21,6 +25,13 @@ METRIC_COLUMNS = {
     "high": pl.Float64,
 }
 _ROC_POINTS = 150
+# How much a reader must take in to follow one PD. It is a judgement by kind, not a measurement.
+_OPACITY = {
+    **dict.fromkeys(("column", "scorecard", "tree"), 1),
+    **dict.fromkeys(("logistic", "probit", "ols", "ridge", "lasso", "elastic_net"), 2),
+    **dict.fromkeys(("bagging", "forest", "adaboost", "boosting"), 3),
+}
+_MOST_OPAQUE = 4
 Estimates = dict[str, Estimate | None]
 
 
@@ -49,37 +60,67 @@ def measure(results: Results, track: Track, ranking: Ranking) -> Measured:
         for side, (estimates, groups) in sides.items():
             for metric, estimate in estimates.items():
                 rows.append((period, side, metric, *_interval(metric, estimate, groups)))
+    if auc := pooled["auc"]:
+        tested_rows = results.tested
+        limits = auc.share_interval(sample.groups_of(tested_rows))
+        rows.append(
+            ("all", "test", "gini", *(None if end is None else 2 * end - 1 for end in limits))
+        )
+        parted = separation(ranking, sample.target[tested_rows], sample.weight[tested_rows])
+        rows += [("all", "test", name, *Interval(value)) for name, value in parted.items()]
     return Measured(pl.DataFrame(rows, METRIC_COLUMNS, orient="row"), pooled)
 
 
 def comparisons_table(results: Results, pooled: dict[str, Estimates]) -> pl.DataFrame:
-    """Each model's pooled metric minus each other's, on the same loans."""
+    """Each model's pooled metric minus each other's, on the same loans.
+
+    Holm's correction is over all pairs, since which of them matter is seen only afterwards.
+    """
     groups, rows = results.sample.groups_of(results.tested), []
-    names = list(pooled)
-    for place, name in enumerate(names):
-        for rival in names[:place]:
-            for metric, own in pooled[name].items():
-                other = pooled[rival][metric]
-                gap = own.minus(other).interval(groups) if own and other else Interval()
-                reverse = [None if end is None else -end for end in (gap.value, gap.high, gap.low)]
-                rows += [(name, rival, metric, *gap), (rival, name, metric, *reverse)]
-    names_schema = dict.fromkeys(("model", "against", "metric"), pl.String)
+    for metric in ("auc", "log_loss"):
+        pairs, gaps, chances = list(combinations(pooled, 2)), [], []
+        for name, rival in pairs:
+            own, other = pooled[name][metric], pooled[rival][metric]
+            gap = own.minus(other) if own and other else None
+            gaps.append(gap.interval(groups) if gap else Interval())
+            chances.append(two_sided_p(gap.value, gap.error(groups)) if gap else None)
+        adjusted = holm(np.array(chances, np.float64)).tolist()
+        for (name, rival), ends, *tests in zip(pairs, gaps, chances, adjusted, strict=True):
+            reverse = [None if end is None else -end for end in (ends.value, ends.high, ends.low)]
+            rows += [(name, rival, metric, *ends, *tests), (rival, name, metric, *reverse, *tests)]
+    schema = {
+        **dict.fromkeys(("model", "against", "metric"), pl.String),
+        **dict.fromkeys(("difference", "low", "high", "p_value", "holm_p"), pl.Float64),
+    }
+    return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+
+
+def interpretability_table(results: Results, pooled: dict[str, Estimates]) -> pl.DataFrame:
+    kinds = {name: results.tracks[name].final.pipeline.kind for name in results.models}
     return pl.DataFrame(
-        rows,
-        {**names_schema, **dict.fromkeys(("difference", "low", "high"), pl.Float64)},
-        orient="row",
-    )
+        {
+            "model": name,
+            "kind": kind,
+            "opacity": _OPACITY.get(kind, _MOST_OPAQUE),
+            "auc": auc.value if (auc := pooled[name]["auc"]) else None,
+        }
+        for name, kind in kinds.items()
+    ).cast({"auc": pl.Float64})
 
 
 def roc_table(results: Results, ranking: Ranking) -> pl.DataFrame:
-    """The share of good loans declined against the share of bad ones. Empty with one class."""
+    """Points of the ROC, CAP, precision-recall and lift curves. Empty with one class."""
     target, weight = results.sample.target[results.tested], results.sample.weight[results.tested]
-    rates = (
+    alarms, caught = (
         metrics.roc_curve(ranking, target, weight, _ROC_POINTS)
         if np.ptp(target)
         else np.empty((2, 0))
     )
-    return pl.DataFrame({"false_positive_rate": rates[0], "true_positive_rate": rates[1]})
+    bad_rate = np.average(target, weights=weight)
+    declined = bad_rate * caught + (1 - bad_rate) * alarms
+    columns = {"false_positive_rate": alarms, "true_positive_rate": caught, "declined": declined}
+    columns |= {"precision": ratio(bad_rate * caught, declined), "lift": ratio(caught, declined)}
+    return pl.DataFrame(columns, nan_to_null=True)
 
 
 def _estimates(

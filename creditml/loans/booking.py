@@ -9,12 +9,16 @@ from creditml.backtest.engine import Results, Track
 from creditml.backtest.pipeline import Cutoff
 from creditml.evaluation import thresholds
 from creditml.evaluation.bootstrap import Bootstrap
+from creditml.evaluation.classification import confusion_rates, ratio
 from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Floats
+from creditml.kernels.arrays import Flags, Floats
 from creditml.loans.cutoffs import Policy
 from creditml.loans.economics import Economics
+from creditml.loans.grades import rounded
+from creditml.loans.segments import LEAST_BORROWERS
 
-_CURVE_POINTS = 80
+_CURVE_POINTS, _STEPS = 80, 200
+_SWAPS = ["both decline", "swapped out", "swapped in", "both approve", "net"]
 _COST_RATIOS = (1, 2, 5, 10, 19, 50, 100)
 _HINDSIGHT = {"profit": "assumed profit", "cash": "cash"}
 
@@ -79,19 +83,64 @@ class Ledger:
         approved = ranking.below(self._weight)
         shares = 1 - np.linspace(1, 0, _CURVE_POINTS) ** 1.5  # Denser where few are declined.
         places = np.searchsorted(approved[1:], shares[1:-1] * approved[-1])
-        rounded = [float(f"{score:.3g}") for score in ranking.scores[places]]
         top = min(float(f"{ranking.scores[-1] * 1.01:.3g}"), 1.0)
-        grid = np.unique([0.0, *rounded, top])
+        grid = np.unique([0.0, *rounded(ranking.scores[places]), top])
         step = np.searchsorted(grid, predictions, side="right")  # The first Z that approves a loan.
         cells = len(grid) + 1
         loans, bad = (
             np.bincount(step, part, cells).cumsum()[:-1] for part in (self._weight, self._bad)
         )
-        columns = {"z": grid, "approval_rate": loans / approved[-1], "bad_rate": _ratio(bad, loans)}
+        columns = {"z": grid, "approval_rate": loans / approved[-1], "bad_rate": ratio(bad, loans)}
         for basis, money in self._earnings.items():
             sums = self._bootstrap.sums(money, step, cells).cumsum(axis=1)
             columns |= self._bands(basis, sums[:, :-1], sums[:, -1:])
         return pl.DataFrame(columns, nan_to_null=True)
+
+    def steps(self, ranking: Ranking, z: float | None) -> pl.DataFrame:
+        """Totals of the loans approved at each Z, from which any LGD and margin give a profit.
+
+        `z` is a step. The others are spaced so that no difference of two describes a few loans.
+        """
+        results, loans = self._results, len(self._weight)
+        count = ranking.below(np.ones(loans))
+        places = np.searchsorted(count[1:], np.arange(1, _STEPS) / _STEPS * loans)
+        top = max(1.0, float(np.nextafter(ranking.scores[-1], 2)))
+        grid = [0.0, top] if z is None else [0.0, z, top]
+        taken = count[np.searchsorted(ranking.scores, grid)].tolist()
+        least = LEAST_BORROWERS * loans / len(results.tested_once)
+        for step in rounded(ranking.scores[places]):
+            under = count[np.searchsorted(ranking.scores, step)]
+            if min(abs(under - other) for other in taken) >= least:
+                grid.append(step)
+                taken.append(under)
+        exposure = np.broadcast_to(self._economics.exposure, len(results.sample.row))[
+            results.tested
+        ]
+        good = self._weight - self._bad
+        values = {"good": good, "bad": self._bad}
+        values |= {"good_exposure": good * exposure, "bad_exposure": self._bad * exposure}
+        if (profit := self._earnings.get("profit")) is not None:
+            values |= {"income": profit * (good > 0), "loss": -profit * (self._bad > 0)}
+        if "cash" in self._earnings:
+            values["cash"] = self._earnings["cash"]
+        places = np.searchsorted(ranking.scores, steps := np.unique(grid))
+        totals = {name: ranking.below(own)[places] for name, own in values.items()}
+        return pl.DataFrame({"z": steps} | totals)
+
+    def swaps(self, approved: Flags, rival: Flags) -> pl.DataFrame:
+        """The loans by which of two models approves them. `net` is swapped in less swapped out."""
+
+        def with_net(sums: Floats) -> Floats:
+            return np.concatenate([sums, sums[..., 2:3] - sums[..., 1:2]], axis=-1)
+
+        cell = 2 * approved.astype(np.int64) + rival
+        loans, bad = (np.bincount(cell, part, 4) for part in (self._weight, self._bad))
+        columns = {"loans": with_net(loans), "bad": with_net(bad)}
+        columns["bad_rate"] = np.append(ratio(bad, loans), np.nan)
+        for basis, money in self._earnings.items():
+            band = self._bootstrap.band(with_net(self._bootstrap.sums(money, cell, 4)))
+            columns |= dict(zip((basis, f"{basis}_low", f"{basis}_high"), band, strict=True))
+        return pl.DataFrame({"swap": _SWAPS, **columns}, nan_to_null=True)
 
     def cost_ratios(self, ranking: Ranking) -> pl.DataFrame:
         """The break-even Z when a bad loan costs as much as so many good ones earn."""
@@ -103,7 +152,7 @@ class Ledger:
             "cost_ratio": ratios,
             "z": z,
             "approval_rate": loans[places] / loans[-1],
-            "bad_rate": _ratio(bad[places], loans[places]),
+            "bad_rate": ratio(bad[places], loans[places]),
         }
         return pl.DataFrame(columns, nan_to_null=True)
 
@@ -127,7 +176,7 @@ class Ledger:
             "approved_bad": bad,
             "approved_bad_later": totals(approved * self._bad_later),
             "approval_rate": taken / loans,
-            "bad_rate": _ratio(bad, taken),
+            "bad_rate": ratio(bad, taken),
         }
         for basis, money in self._earnings.items():
             sums = self._bootstrap.sums(approved * money, results.period_of_tested, count)
@@ -151,5 +200,21 @@ def _pooled_first(by_period: Floats) -> Floats:
     return np.concatenate([by_period.sum(axis=-1, keepdims=True), by_period], axis=-1)
 
 
-def _ratio(part: Floats, whole: Floats) -> Floats:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+def confusion_table(decisions: pl.DataFrame, rule: str) -> pl.DataFrame:
+    """The deciding rule's confusion matrix, pooled and by period. A decline predicts a default."""
+    booked, everyone = (decisions.filter(rule=name) for name in (rule, "approve_all"))
+    parts = (
+        booked["approved"],
+        booked["approved_bad"],
+        everyone["approved"],
+        everyone["approved_bad"],
+    )
+    approved, missed, loans, bad = (part.to_numpy() for part in parts)
+    counts = {
+        "declined_bad": bad - missed,
+        "approved_bad": missed,
+        "declined_good": np.maximum(loans - bad - (approved - missed), 0),
+        "approved_good": approved - missed,
+    }
+    columns = {"period": booked["period"], **counts, **confusion_rates(*counts.values())}
+    return pl.DataFrame(columns, nan_to_null=True)

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 
 import numpy as np
+import polars as pl
 
 from creditml.backtest.domain import Assessment
 from creditml.backtest.engine import Results
@@ -14,7 +15,9 @@ from creditml.loans.assessment import assess
 from creditml.loans.economics import Economics, read_economics
 from creditml.loans.labels import label_loans
 from creditml.loans.leakage import audit_loans, leakage_notes
-from creditml.scenario.loans import LoanScenario
+from creditml.loans.review import Breakdowns, Review
+from creditml.loans.vintages import vintages_table
+from creditml.scenario.loans import LoanScenario, Validation
 from creditml.scenario.model_entry import ModelEntry
 
 LOANS = Task("loans", "binary", class_names=("good loans", "bad loans"))
@@ -31,10 +34,15 @@ class LoanBook:
     sample: Sample
     audit: Audit
     economics: Economics
+    breakdowns: Breakdowns
+    vintages: pl.DataFrame | None
     task: Task = LOANS
 
     def assess(self, results: Results, champion: str) -> Assessment:
-        tables, pipelines = assess(self.scenario, results, self.economics)
+        review = Review(self.scenario, results, self.breakdowns, champion)
+        tables, pipelines = assess(self.scenario, results, self.economics, review)
+        if self.vintages is not None:
+            tables["vintages"] = self.vintages
         tested = results.tested_once
         counts = {
             "tested_events": int(np.count_nonzero(self.sample.target[tested])),
@@ -42,11 +50,24 @@ class LoanBook:
         }
         cutoffs = {name: one.cutoff and asdict(one.cutoff) for name, one in pipelines.items()}
         notes = leakage_notes(self.scenario, self.audit, tables["metrics"])
-        return Assessment(tables, pipelines, notes, counts, {"cutoffs": cutoffs})
+        facts = {
+            "cutoffs": cutoffs,
+            "validation": review.settings.model_dump(),
+            "pds_are_given": self.scenario.pds_are_given,
+        }
+        return Assessment(tables, pipelines, notes, counts, facts)
 
 
 def prepare(scenario: LoanScenario, table: Table) -> LoanBook:
     labels = label_loans(scenario, table)
+    named = pl.DataFrame(
+        [table.frame[name] for name in scenario.other_columns()]
+    )  # Features leave.
     sample = build_sample(scenario, table, labels.labels)
     economics = read_economics(scenario.costs, table.frame, sample, labels)
-    return LoanBook(scenario, sample, audit_loans(scenario, table, sample, labels), economics)
+    breakdowns = Breakdowns.of(scenario.validation or Validation(), named, sample)
+    vintages = None
+    if scenario.target.default_date:
+        vintages = vintages_table(scenario.target, table, sample, economics.bad_later)
+    audit = audit_loans(scenario, table, sample, labels)
+    return LoanBook(scenario, sample, audit, economics, breakdowns, vintages)

@@ -22,6 +22,7 @@ class Economics:
     has_cash: Flags
     bad_later: Flags
     columns: dict[str, Floats]  # The cost columns, by name.
+    exposure: Floats | float = 1.0  # Not weighted.
 
 
 def read_economics(
@@ -37,9 +38,10 @@ def read_economics(
         columns[given] = read_cost(frame[given].gather(rows), rows, key)
         return columns[given]
 
+    exposure = cost("exposure") if costs else 1.0
     if costs and costs.lgd is not None:
         share = np.where(sample.target > 0, -cost("lgd"), cost("margin"))
-        earnings["profit"] = sample.weight * cost("exposure") * share
+        earnings["profit"] = sample.weight * exposure * share
     if costs and costs.realised:
         has_cash = labels.closed[rows]
         column = frame[costs.realised].gather(rows[has_cash])
@@ -48,4 +50,4 @@ def read_economics(
         rule = "costs.realised needs the net cash of every closed loan."
         values.refuse(column, np.isnan(cash[has_cash]), rows[has_cash], rule)
         earnings["cash"] = sample.weight * cash
-    return Economics(earnings, has_cash, labels.bad_later[rows], columns)
+    return Economics(earnings, has_cash, labels.bad_later[rows], columns, exposure)

@@ -1,24 +1,82 @@
-"""Predicted against observed default rates, by grade and by tenth of the book."""
+"""The master scale, and predicted against observed default rates by grade and by tenth."""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from creditml.backtest.engine import Results
+from creditml.backtest.sample import Sample
 from creditml.evaluation.binomial import jeffreys_interval, jeffreys_p
+from creditml.evaluation.quantiles import distribution
 from creditml.evaluation.ranking import Ranking
+from creditml.evaluation.validation import binomial_p, light
+from creditml.features.categories import Categories
 from creditml.kernels.arrays import Floats, Ints
-from creditml.loans.lending import SCALE
 
+# The lowest PD of grades 1 to 10. The scale is fixed, so it learns nothing from any row.
+SCALE = np.append(0, 0.0025 * 2.0 ** np.arange(9))
 _BANDS = 10
+Parts = dict[str, slice | Ints]  # Places among the tested rows, by period. `all` comes first.
 
 
-def grades_table(results: Results, predictions: Floats) -> pl.DataFrame:
-    grades, tops = np.searchsorted(SCALE, predictions, side="right") - 1, np.append(SCALE[1:], 1)
-    frames = []
-    for period, part in results.parts.items():
-        used, rates = _rates(results, part, grades[part], predictions[part])
-        head = {"period": period, "grade": used + 1, "pd_from": SCALE[used], "pd_to": tops[used]}
-        frames.append(pl.DataFrame(head | rates))
+@dataclass(frozen=True)
+class Scale:
+    """Grades from the safest up: by the lowest PD of each, or else as the data gives them."""
+
+    limits: Floats
+    given: Categories | None = None
+
+    @classmethod
+    def of(cls, grades: list[float] | int | None, results: Results) -> "Scale":
+        """A number of grades cuts the first fit's training rows into equal parts."""
+        if not isinstance(grades, int):
+            return cls(SCALE if grades is None else np.array(grades))
+        fit = list(results.tracks.values())[-1].fits[0]
+        spread = distribution(fit.inner_predictions, results.sample.weight[fit.inner_rows])
+        return cls(np.unique([0.0, *rounded(spread.edges(grades))]))
+
+    @classmethod
+    def of_column(cls, column: Categories, results: Results, champion: str) -> "Scale":
+        """The column's grades, in the order of their mean PD."""
+        codes, count = column.codes[results.tested], len(column.labels)
+        total = np.bincount(codes, results.tracks[champion].predictions, count)
+        order = np.argsort(total / np.maximum(np.bincount(codes, None, count), 1), kind="stable")
+        places = np.argsort(order).astype(np.int32)[column.codes]
+        return cls(np.full(count, np.nan), Categories(places, [column.labels[at] for at in order]))
+
+    def grades(self, rows: Ints, predictions: Floats) -> Ints:
+        """Counted from 0."""
+        if self.given:
+            return self.given.codes[rows].astype(np.int64)
+        return np.searchsorted(self.limits, predictions, side="right") - 1
+
+    def describe(self, grades: Ints) -> dict[str, Any]:
+        tops = np.append(self.limits[1:], np.nan if self.given else 1)
+        names = [self.given.labels[grade] for grade in grades] if self.given else grades + 1
+        return {"grade": names, "pd_from": self.limits[grades], "pd_to": tops[grades]}
+
+
+def rounded(values: Floats) -> list[float]:
+    """To three digits, which a reader can type."""
+    return [float(f"{value:.3g}") for value in values]
+
+
+def grades_table(
+    results: Results, parts: Parts, scale: Scale, predictions: Floats, correlation: float
+) -> pl.DataFrame:
+    grades, frames = scale.grades(results.tested, predictions), []
+    for period, part in parts.items():
+        used, own = rates(results.sample, results.tested[part], grades[part], predictions[part])
+        size, pd = own["effective_loans"], own["mean_pd"]
+        tests = {
+            name: binomial_p(size, size * own["default_rate"], pd, shared)
+            for name, shared in (("binomial_p", 0), ("correlated_p", correlation))
+        }
+        columns = {"period": period} | scale.describe(used) | own | tests
+        lights = [light(p_value) for p_value in own["jeffreys_p"]]
+        frames.append(pl.DataFrame(columns | {"light": lights}, nan_to_null=True))
     return pl.concat(frames)
 
 
@@ -27,19 +85,18 @@ def calibration_table(results: Results, predictions: Floats, ranking: Ranking) -
     below = ranking.below(results.sample.weight[results.tested])
     places = np.searchsorted(below[1:], np.arange(1, _BANDS) / _BANDS * below[-1])
     bands = np.searchsorted(ranking.scores[places], predictions)
-    used, rates = _rates(results, slice(None), bands, predictions)
-    return pl.DataFrame({"band": np.arange(len(used)) + 1} | rates)
+    used, own = rates(results.sample, results.tested, bands, predictions)
+    return pl.DataFrame({"band": np.arange(len(used)) + 1} | own)
 
 
-def _rates(
-    results: Results, part: slice, cells: Ints, predictions: Floats
+def rates(
+    sample: Sample, rows: Ints, cells: Ints, predictions: Floats
 ) -> tuple[Ints, dict[str, np.ndarray]]:
     """The cells that hold loans, and their counts, weighted rates and tests.
 
     Tests use the number of independent, equally weighted loans that would be as precise: Kish's
     effective size, with the rows of one group in a cell counted as one loan of their summed weight.
     """
-    sample, rows = results.sample, results.tested[part]
     target, weight = sample.target[rows], sample.weight[rows]
     used = np.flatnonzero(loans := np.bincount(cells))
     total, bad, predicted = (

@@ -1,6 +1,6 @@
 """Which model won on a 0/1 outcome, in words."""
 
-from creditml.report.findings import Findings, is_clear
+from creditml.report.findings import Findings, is_tie
 
 
 def champion_sentence(findings: Findings) -> str:
@@ -9,8 +9,8 @@ def champion_sentence(findings: Findings) -> str:
     if not rivals:
         return f"{champion} is the only model in this run."
     gaps = {name: findings.difference(champion, name, "log_loss") for name in rivals}
-    tied = [name for name, gap in gaps.items() if not is_clear(gap)]
-    better = [name for name, gap in gaps.items() if is_clear(gap) and gap["difference"] > 0]
+    tied = findings.ties()
+    better = [name for name, gap in gaps.items() if not is_tie(gap) and gap["difference"] > 0]
     reason = (
         "as the scenario names it"
         if "champion" in findings.scenario
@@ -18,7 +18,11 @@ def champion_sentence(findings: Findings) -> str:
     )
     sentence = f"The champion is {champion}, {reason}."
     if better:
-        sentence += f" The test log loss of {' and '.join(better)} is clearly lower."
+        sentence += f" The test log loss of {_listed(better)} is clearly lower."
     if tied:
-        sentence += f" It ties with {' and '.join(tied)}: the gap is within the noise."
+        sentence += f" It ties with {_listed(tied)}: the gap is within the noise."
     return sentence if better or tied else f"{sentence} Its lead is beyond the noise."
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

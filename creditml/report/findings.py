@@ -64,6 +64,15 @@ class Findings:
             frame = frame.filter(frame[name] == value)
         return frame.to_dicts()
 
+    def rows_if_any(self, table: str, **equal: Any) -> list[Row]:
+        """For a table that only some runs have."""
+        return self.rows(table, **equal) if table in self.tables else []
+
+    def ties(self) -> list[str]:
+        """The models whose log loss cannot be told from the champion's."""
+        rivals = [name for name in self.models[:-1] if name != self.champion]
+        return [name for name in rivals if is_tie(self.difference(self.champion, name, "log_loss"))]
+
     def metric(self, model: str, metric: str, sample: str = "test") -> Row:
         return self.rows("metrics", model=model, period="all", metric=metric, sample=sample)[0]
 
@@ -84,3 +93,8 @@ def is_clear(row: Row, prefix: str = "") -> bool:
     """Whether a row's interval leaves out zero."""
     low, high = row[f"{prefix}low"], row[f"{prefix}high"]
     return low is not None and (low > 0 or high < 0)
+
+
+def is_tie(comparison: Row) -> bool:
+    """Whether a gap between two models is within the noise, after Holm's correction."""
+    return comparison["holm_p"] is None or comparison["holm_p"] > 0.05

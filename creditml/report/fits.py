@@ -3,13 +3,17 @@
 import json
 from typing import Any, NamedTuple
 
-from creditml.report import formats
+from markupsafe import Markup
+
+from creditml.models.trees.drawing import tree_svg
+from creditml.report import drivers, formats
 from creditml.report.findings import Findings, Row
 from creditml.report.grids import Cell, Grid
-from creditml.report.plot import Axis, Plot, Series, label_axis, number_axis
+from creditml.report.plot import Axis, Bars, Plot, Series, label_axis, number_axis
 
 _MOST_POINTS = 200
 _MOST_ROWS = 400
+_TREE_DEPTH = 3
 _LOSSES = {"train_loss": "training rows", "validation_loss": "validation rows"}
 # For each table that an estimator gives: its heading, and the columns to show.
 _TABLES = {
@@ -18,7 +22,6 @@ _TABLES = {
         ["term", "coefficient", "standard_error", "p_value", "odds_ratio", "note"],
     ),
     "scorecard": ("Scorecard", None),
-    "importances": ("Importances", None),
     "blend": ("Weights of the members", None),
     "bias_variance": ("Squared error out of bootstrap", None),
 }
@@ -26,26 +29,60 @@ _TABLES = {
 
 class FitSection(NamedTuple):
     model: str
-    plots: list[Plot]
+    plots: list[Plot | Bars]
     grids: dict[str, Grid]
+    tree: Markup | None
+    is_open: bool
 
 
 def fit_sections(findings: Findings) -> list[FitSection]:
-    sections = []
-    for model in (entry["name"] for entry in findings.scenario["models"]):
-        own = {
-            name: findings.rows(name, model=model)
-            for name in findings.tables.keys() & {*_TABLES, *_PLOTS}
-        }
-        plots = [draw(own[name]) for name, draw in _PLOTS.items() if len(own.get(name, ())) > 1]
-        grids = {
-            heading: _grid(own[name], columns)
-            for name, (heading, columns) in _TABLES.items()
-            if own.get(name)
-        }
-        if plots or grids:
-            sections.append(FitSection(model, plots, grids))
-    return sections
+    """The champion comes first."""
+    names = [entry["name"] for entry in findings.scenario["models"]]
+    names.sort(key=lambda name: name != findings.champion)
+    sections = [_section(findings, model) for model in names]
+    return [section for section in sections if section.plots or section.grids]
+
+
+def _section(findings: Findings, model: str) -> FitSection:
+    own = {
+        name: findings.rows_if_any(name, model=model)
+        for name in (*_TABLES, *_PLOTS, *drivers.RANKINGS, "partial_dependence", "tree", "tuning")
+    }
+    plots: list[Plot | Bars] = [
+        *(drivers.ranking(name, own[name]) for name in drivers.RANKINGS if own[name]),
+        *drivers.dependence(own["partial_dependence"]),
+        *(draw(own[name]) for name, draw in _PLOTS.items() if len(own[name]) > 1),
+    ]
+    grids = {
+        heading: _grid(own[name], columns)
+        for name, (heading, columns) in _TABLES.items()
+        if own[name]
+    }
+    if len(trials := [row for row in own["tuning"] if row["period"] == "final"]) > 1:
+        grids["The search, with the chosen setting marked"] = _search(trials)
+    tree = None
+    if own["tree"]:  # The drawing escapes its own text.
+        nodes = findings.tables["tree"].filter(model=model).to_dict(as_series=False)
+        tree = Markup(tree_svg(nodes, _TREE_DEPTH))
+    is_open = model == findings.champion or bool(own["learning_curve"])
+    return FitSection(model, plots, grids, tree, is_open)
+
+
+def _search(trials: list[Row]) -> Grid:
+    best = sorted(trials, key=lambda row: (not row["chosen"], row["inner_loss"]))[:_MOST_ROWS]
+    rows = [
+        [
+            Cell(
+                ", ".join(
+                    f"{key} = {_text(value)}"
+                    for key, value in json.loads(row["parameters"]).items()
+                )
+            ),
+            Cell(f"{row['inner_loss']:.6g}"),
+        ]
+        for row in best
+    ]
+    return Grid(["Setting", "Inner loss"], rows, 0)
 
 
 def _convergence(rows: list[Row]) -> Plot:
@@ -113,4 +150,9 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-_PLOTS = {"traces": _convergence, "learning_curve": _learning_curve, "complexity": _complexity}
+_PLOTS = {
+    "penalty_path": drivers.penalty_path,
+    "traces": _convergence,
+    "learning_curve": _learning_curve,
+    "complexity": _complexity,
+}

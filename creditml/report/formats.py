@@ -5,7 +5,7 @@ _MINUS = "\N{MINUS SIGN}"
 
 
 def count(value: float) -> str:
-    return f"{value:,.0f}"
+    return f"{value:z,.0f}".replace("-", _MINUS)
 
 
 def decimal(value: float | None, places: int = 3, signed: bool = False) -> str:
@@ -45,3 +45,12 @@ def gain(value: float | None) -> str:
 
 def plural(number: float, noun: str) -> str:
     return f"{count(number)} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def share(value: float) -> str:
+    """A round percentage, as on an axis."""
+    return f"{100 * value:.3g}%"
+
+
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else decimal(value)

@@ -2,9 +2,12 @@
 
 A task's module here has `TITLE`, and functions of the findings: `verdict` and `cautions`
 (sentences), `brief_comparison` (for a terminal), and `content`, for its template, which extends
-page.html.
+page.html. `content` may give `tiles` (the headline figures), `contents` (headings by their id) and
+`script` (a file among the templates).
 """
 
+import base64
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,8 +39,12 @@ def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any])
     scenario = {**findings.scenario, "data": {**findings.scenario["data"]}}
     scenario["data"].pop("path", None)
     own = task_module("report.{}", scenario["task"])
+    content = own.content(findings)
+    if "script" in content:  # The page's policy lets only this very text run.
+        code = content["code"] = template(content["script"]).render()
+        content["code_hash"] = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     return template(f"{scenario['task']}.html").render(
-        **own.content(findings),
+        **content,
         title=scenario.get("title", own.TITLE),
         design=_design(findings),
         findings=findings,
@@ -54,7 +61,9 @@ def _design(findings: Findings) -> str:
     """The backtest in a line."""
     backtest = findings.scenario["backtest"]
     scheme = "Holdout"
-    if findings.point_in_time:
+    if findings.record.get("pds_are_given") and "folds" in backtest:
+        scheme = "PDs made elsewhere"
+    elif findings.point_in_time:
         window = f"a rolling {backtest['window']}" if "window" in backtest else "an expanding"
         refits = f"refitted every {backtest['step']} on {window} window"
         scheme = f"Walk-forward from {backtest['start']}, {refits}"

@@ -1,4 +1,4 @@
-"""The geometry of line, scatter and bar charts. The template draws it as SVG, so text stays text."""
+"""The geometry of line, scatter and bar charts. Templates draw them, so text stays text."""
 
 import math
 from collections.abc import Callable, Sequence

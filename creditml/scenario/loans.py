@@ -1,12 +1,22 @@
 """The scenario of a loan book: its label, its costs and its cut-off."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from creditml.scenario.durations import is_duration
 from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import Date, Lag, Outcome, Section, Share, Span, Statuses, Term
+from creditml.scenario.sections import (
+    Date,
+    Lag,
+    Names,
+    Outcome,
+    Section,
+    Share,
+    Span,
+    Statuses,
+    Term,
+)
 
 Rule = Literal["profit", "break_even", "fixed", "approval_rate", "bad_rate"]
 ValuedRule = Literal["fixed", "approval_rate", "bad_rate"]
@@ -100,10 +110,45 @@ class Threshold(Section):
         return self
 
 
+class Validation(Section):
+    table = "validation"
+    grades: list[Share] | int | None = None
+    grade: str | None = None
+    segments: Names = Field(default_factory=list)
+    correlation: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    development_auc: Annotated[float, Field(ge=0.5, le=1)] | None = None
+
+    @model_validator(mode="after")
+    def _one_scale(self) -> Self:
+        grades = self.grades
+        if grades is None:
+            return self
+        if self.grade:
+            raise ValueError("grade names a column of grades, so grades cannot set them. Keep one.")
+        rising = isinstance(grades, list) and grades[:1] == [0] and grades == sorted(set(grades))
+        if not (2 <= grades <= 50 if isinstance(grades, int) else rising and len(grades) > 1):
+            raise ValueError(
+                f"grades is {grades}. Give a number of grades from 2 to 50, or each grade's "
+                "lowest PD, rising from 0, such as [0, 0.01, 0.05]."
+            )
+        return self
+
+
 class LoanScenario(Scenario):
     target: Target
     costs: Costs | None = None
     threshold: Threshold | None = None
+    validation: Validation | None = None
+
+    @property
+    def pds_are_given(self) -> bool:
+        """Whether every model is a column of PDs made elsewhere, taken as it is."""
+        return all(model.column and model.calibration == "none" for model in self.models)
+
+    def other_columns(self) -> dict[str, str]:
+        settings = self.validation or Validation()
+        grade = {settings.grade: "validation.grade"} if settings.grade else {}
+        return dict.fromkeys(settings.segments, "validation.segments") | grade
 
     @property
     def ids_repeat(self) -> bool:

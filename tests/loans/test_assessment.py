@@ -217,6 +217,20 @@ def test_metrics_match_scikit_learn(run):
                 "bad_rate": total(taken, "bad") / total(taken),
                 **{basis: total(taken, money) for basis, money in MONEY.items()},
             }
+            if period == "all":
+                given, weight = (
+                    (rows["actual"], rows["prediction"]),
+                    {"sample_weight": rows["weight"]},
+                )
+                alarms, caught, _ = reference.roc_curve(*given, **weight)
+                bad_rate = expected["default_rate"]
+                expected |= {
+                    "gini": 2 * expected["auc"] - 1,
+                    "ks": np.abs(caught - alarms).max(),
+                    "average_precision": reference.average_precision_score(*given, **weight),
+                    "lift": 10
+                    * np.interp(0.1, bad_rate * caught + (1 - bad_rate) * alarms, caught),
+                }
             assert found == approx(expected)
         elif model == "given":
             assert found == approx(naive_metrics(trained(period), "pd"))
@@ -225,7 +239,8 @@ def test_metrics_match_scikit_learn(run):
 def test_comparisons_are_differences_of_pooled_metrics(run):
     pooled = run.metrics.filter(period="all", sample="test")
     assert len(run.comparisons) == 4 * 3 * 2
-    for model, against, metric, difference, low, high in run.comparisons.rows():
+    for model, against, metric, difference, low, high, p_value, holm_p in run.comparisons.rows():
+        assert p_value <= holm_p <= 6 * p_value and (p_value < 0.05) == (low > 0 or high < 0)
         own, other = (
             pooled.filter(model=m, metric=metric)["value"].item() for m in (model, against)
         )

@@ -20,7 +20,11 @@ def render(result):
 
 
 def text_of(html):
-    return " ".join(unescape(re.sub(r"<style>.*</style>|<[^>]*>", " ", html, flags=re.S)).split())
+    return " ".join(
+        unescape(
+            re.sub(r"<style>.*</style>|<script>.*</script>|<[^>]*>", " ", html, flags=re.S)
+        ).split()
+    )
 
 
 def without_defaults(since, until):
@@ -99,14 +103,14 @@ def test_markup_shows_as_text():
     )
     settings = scenario(title=title, data={"features": [column]}, target={"good": [status]})
     html = render(creditml.run(settings, book))
-    assert not re.search("<(script|img|b|iframe)[ >]", html)
+    assert not re.search("<(img|b|iframe)[ >]", html) and html.count("<script") == 1
     assert all(words in text_of(html) for words in (title, column, status))
 
 
 def test_the_report_holds_no_borrower_no_path_and_nothing_to_fetch():
     book = simulate_loans(12_000).with_columns(loan_id="LOAN-" + pl.col("loan_id").cast(pl.String))
     html = render(creditml.run(scenario(data={"path": "/home/ann/loans.csv"}), book))
-    assert not re.search(r"LOAN-|/home/ann|https?:|src=|href=|url\(|<script", html)
+    assert not re.search(r"LOAN-|/home/ann|https?:|src=|href=.[^#]|url\(", html)
     assert len(html) < 1.3 * len(render(small_book.result()))
 
 

@@ -2,9 +2,16 @@
 
 from creditml.report import formats
 from creditml.report.findings import BASIS_NAMES, Findings, Row
-from creditml.report.plot import Axis, Plot, Series, label_axis, number_axis
+from creditml.report.plot import Axis, Plot, Series, label_axis, number_axis, scatter
 
 _COLOURS = 7
+_OPACITIES = ["points, rules", "coefficients", "many trees", "opaque"]
+_RATES = {
+    "false_positive_rate": "Good loans declined",
+    "true_positive_rate": "Bad loans declined",
+    "declined": "All loans declined",
+    "precision": "Declined loans that went bad",
+}
 
 
 def auc_by_period(findings: Findings) -> Plot:
@@ -29,29 +36,92 @@ def pd_by_period(findings: Findings) -> Plot:
         f"Mean PD and bad rate by {findings.period_word}",
         "A calibrated model follows the share that went bad, shown with its 95% interval.",
         _period_axis(findings),
-        number_axis("Share of tested loans", [0, *_heights(lines)], _percent),
+        number_axis("Share of tested loans", [0, *_heights(lines)], formats.share),
         lines,
     )
 
 
-def roc(findings: Findings) -> Plot:
-    lines = [
-        _series(
-            findings,
-            model,
-            findings.rows("roc", model=model),
+def curves(findings: Findings) -> list[Plot]:
+    """ROC, CAP and precision-recall."""
+    points = {model: findings.rows("roc", model=model) for model in findings.models}
+    bad_rate = findings.metric(findings.expected, "default_rate")["value"]
+
+    def curve(title: str, x: str, y: str, chance: list[float], caption: str) -> Plot:
+        lines = [_series(findings, model, rows, x, y) for model, rows in points.items()]
+        up = number_axis(_RATES[y], [0, *chance, *_heights(lines)], formats.share)
+        across = number_axis(_RATES[x], [0, 1], formats.share)
+        return Plot(title, caption, across, up, [Series("chance", "guide", [0, 1], chance), *lines])
+
+    caught = "true_positive_rate"
+    return [
+        curve(
+            "ROC",
             "false_positive_rate",
-            "true_positive_rate",
-        )
-        for model in findings.models
+            caught,
+            [0, 1],
+            "Each point is one cut-off, over all tested loans. Higher is better.",
+        ),
+        curve(
+            "CAP", "declined", caught, [0, 1], "How many of the defaults the riskiest loans hold."
+        ),
+        curve(
+            "Precision and recall",
+            caught,
+            "precision",
+            [bad_rate] * 2,
+            "The left end rests on few loans, and is noisy.",
+        ),
+    ]
+
+
+def train_against_test(findings: Findings) -> Plot:
+    lines = []
+    for model in findings.models[:-1] or findings.models:
+        train, test = (findings.metric(model, "auc", side)["value"] for side in ("train", "test"))
+        lines.append(scatter(model, _style(findings, model), [train], [test]))
+    axis = number_axis(
+        "Training AUC", [*_heights(lines), *(line.x[0] for line in lines)], "{:.3g}".format
+    )
+    same = Series("no gap", "guide", [axis.low, axis.high], [axis.low, axis.high])
+    caption = "The further below the diagonal, the more a model fitted noise."
+    return Plot(
+        "Training against test", caption, axis, axis._replace(title="Test AUC"), [same, *lines]
+    )
+
+
+def interpretability(findings: Findings) -> Plot:
+    lines = [
+        scatter(row["model"], _style(findings, row["model"]), [row["opacity"]], [row["auc"]])
+        for row in findings.rows("interpretability")
     ]
     return Plot(
-        "ROC",
-        "Each point is one cut-off, over all tested loans. Higher is better.",
-        number_axis("Good loans declined", [0, 1], _percent),
-        number_axis("Bad loans declined", [0, 1], _percent),
-        [Series("chance", "guide", [0, 1], [0, 1]), *lines],
+        "Accuracy against interpretability",
+        "Upper left is best. The order of the kinds is a judgement.",
+        Axis("What explains a PD", 0.5, 4.5, list(enumerate(_OPACITIES, 1))),
+        number_axis("Test AUC", _heights(lines), "{:.3g}".format),
+        lines,
     )
+
+
+def rules_by_period(findings: Findings, column: str) -> Plot:
+    """`column` is `z`, or a kind of money's gain."""
+    rules: dict[str, list[Row]] = {}
+    for row in findings.rows("decisions", model=findings.expected):
+        if row["period"] != "all" and not row["rule"].startswith(
+            ("approve_all", "half", "hindsight")
+        ):
+            rules.setdefault(row["description"], []).append(row)
+    lines = [
+        Series(name, f"model-{place}", range(len(rows)), [row[column] for row in rows], dots=True)
+        for place, (name, rows) in enumerate(rules.items())
+        if any(row[column] is not None for row in rows)
+    ]
+    is_z = column == "z"
+    name = "Z" if is_z else f"Gain in {BASIS_NAMES[column.removesuffix('_gain')]}"
+    caption = f"Under each rule, for {findings.expected}."
+    caption += " A Z that differs by loan is not drawn." if is_z else " Zero is approving all."
+    up = number_axis(name, [0, *_heights(lines)], "{:.3g}".format if is_z else formats.gain)
+    return Plot(f"{name} by {findings.period_word}", caption, _period_axis(findings), up, lines)
 
 
 def calibration(findings: Findings) -> Plot:
@@ -68,7 +138,7 @@ def calibration(findings: Findings) -> Plot:
         for model in findings.models
     ]
     reach = [0, *_heights(lines), *(x for line in lines for x in line.x)]
-    across = number_axis("Mean PD", reach, _percent)
+    across = number_axis("Mean PD", reach, formats.share)
     return Plot(
         "Calibration",
         "Each point is a tenth of the tested loans. Above the diagonal, the PDs were too low.",
@@ -99,7 +169,7 @@ def against_z(findings: Findings, measure: str) -> Plot:
         lines.insert(0, Series("approve all", "guide", [0, across.high], [everyone] * 2))
         caption += " The peak is known only in hindsight."
         caption += f" The band is the 95% interval of {findings.expected}."
-    up = number_axis(name, [0, *_heights(lines)], formats.money if is_money else _percent)
+    up = number_axis(name, [0, *_heights(lines)], formats.money if is_money else formats.share)
     lines += [Series("the champion's Z", "marker", [z, z], [up.low, up.high]) for z in marks]
     return Plot(f"{name} against Z", caption, across, up, lines)
 
@@ -130,9 +200,7 @@ def _series(
     dots: bool = False,
 ) -> Series:
     """A model's line. `limits` is the prefix of its interval's columns; one model shows it."""
-    style = (
-        "selected" if model == "selected" else f"model-{findings.models.index(model) % _COLOURS}"
-    )
+    style = _style(findings, model)
     bounded = limits is not None and model == findings.expected
     low, high = (
         [row[f"{limits}{end}"] for row in rows] if bounded else [] for end in ("low", "high")
@@ -140,9 +208,9 @@ def _series(
     return Series(model, style, [row[x] for row in rows], [row[y] for row in rows], low, high, dots)
 
 
+def _style(findings: Findings, model: str) -> str:
+    return model if model == "selected" else f"model-{findings.models.index(model) % _COLOURS}"
+
+
 def _heights(lines: list[Series]) -> list[float | None]:
     return [value for line in lines for value in (*line.y, *line.low, *line.high)]
-
-
-def _percent(value: float) -> str:
-    return f"{100 * value:.3g}%"

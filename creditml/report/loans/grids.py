@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from creditml.report import formats
-from creditml.report.findings import BASIS_NAMES, Findings, Row
+from creditml.report.findings import BASIS_NAMES, Findings, Row, is_tie, limits
 from creditml.report.grids import Cell, Grid, figure
 
 
@@ -40,6 +40,68 @@ def brief_comparison(findings: Findings) -> Grid:
     ]
     headings = [grid.headings[place] for place in kept]
     return Grid(headings, [[row[place] for place in kept] for row in grid.rows], grid.marked)
+
+
+def paired(findings: Findings) -> Grid:
+    """The champion less each other model, on the same loans."""
+    rows = []
+    for rival in (name for name in findings.models[:-1] if name != findings.champion):
+        cells = [Cell(rival)]
+        for metric, places, better in (("log_loss", 4, -1), ("auc", 3, 1)):
+            gap = findings.difference(findings.champion, rival, metric)
+            show = partial(formats.decimal, places=places, signed=True)
+            word = "tie" if is_tie(gap) else "ahead" if better * gap["difference"] > 0 else "behind"
+            cells += [
+                Cell(show(gap["difference"]), limits(gap, show)),
+                Cell(word, f"p {formats.p_value(gap['holm_p'])}"),
+            ]
+        rows.append(cells)
+    return Grid(["Against", "Gap in log loss", "Result", "Gap in AUC", "Result"], rows)
+
+
+def separation(findings: Findings) -> Grid:
+    names = {
+        "gini": "Gini",
+        "ks": "KS",
+        "average_precision": "Average precision",
+        "lift": "Lift in the riskiest tenth",
+    }
+    rows = [
+        [Cell(model), *(figure(findings.metric(model, name), formats.decimal) for name in names)]
+        for model in findings.models
+        if findings.metric(model, "auc")["value"] is not None
+    ]
+    return Grid(["Model", *names.values()], rows)
+
+
+def confusion(findings: Findings) -> Grid:
+    counts = ["declined_bad", "approved_bad", "declined_good", "approved_good"]
+    rates = ["accuracy", "error_rate", "precision", "recall", "specificity", "f1"]
+    rows = [
+        [
+            Cell(row["model"]),
+            *(Cell(formats.count(row[name])) for name in counts),
+            *(Cell(formats.percent(row[name])) for name in rates),
+        ]
+        for row in findings.rows("confusion", period="all")
+    ]
+    headings = [name.replace("_", " ").capitalize() for name in ("model", *counts, *rates)]
+    return Grid(headings, rows, findings.models.index(findings.champion))
+
+
+def swaps(findings: Findings, incumbent: str) -> Grid:
+    notes = {"swapped in": "newly approved", "swapped out": "newly declined", "net": "in less out"}
+    rows = [
+        [
+            Cell(row["swap"].capitalize(), notes.get(row["swap"], "")),
+            *(Cell(formats.count(row[name])) for name in ("loans", "bad")),
+            Cell("" if row["swap"] == "net" else formats.percent(row["bad_rate"])),
+            *(figure(row, formats.gain, basis) for basis in findings.bases),
+        ]
+        for row in findings.rows("swaps", against=incumbent)
+    ]
+    money = [BASIS_NAMES[basis].capitalize() for basis in findings.bases]
+    return Grid(["Loans", "Count", "Bad", "Bad rate", *money], rows, len(rows) - 1)
 
 
 def rules(findings: Findings, model: str) -> Grid:

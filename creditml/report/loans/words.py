@@ -2,16 +2,18 @@
 
 from creditml.report import formats
 from creditml.report.champion import champion_sentence
-from creditml.report.findings import BASIS_NAMES, Findings, Row, is_clear, limits
+from creditml.report.findings import BASIS_NAMES, Findings, Row, is_clear, is_tie, limits
+from creditml.report.loans import validation
 
 
 def verdict(findings: Findings) -> list[str]:
     """Which model, what to expect of it, where to cut, and what that would have earned."""
     sentences = [
-        champion_sentence(findings),
+        _given(findings) or champion_sentence(findings),
         _expectation(findings),
         _cutoff(findings),
         _earnings(findings),
+        _against_incumbents(findings),
     ]
     return [sentence for sentence in sentences if sentence]
 
@@ -19,7 +21,14 @@ def verdict(findings: Findings) -> list[str]:
 def cautions(findings: Findings) -> list[str]:
     """What should temper the verdict in this run."""
     found = [_not_in_time(findings), _miscalibration(findings), *_money_cautions(findings)]
-    return [*filter(None, found), *findings.record["notes"]]
+    return [*filter(None, found), *validation.cautions(findings), *findings.record["notes"]]
+
+
+def _given(findings: Findings) -> str:
+    if len(findings.models) > 1 or not findings.record["pds_are_given"]:
+        return ""
+    column = findings.scenario["models"][0]["column"]
+    return f"The PDs in {column} are tested as they were given, with no recalibration."
 
 
 def _expectation(findings: Findings) -> str:
@@ -39,7 +48,7 @@ def _expectation(findings: Findings) -> str:
             gap = findings.difference(model, incumbent, "auc")
             size = formats.decimal(abs(gap["difference"]))
             side = "above" if gap["difference"] >= 0 else "below"
-            noise = "" if is_clear(gap) else ", which is within the noise"
+            noise = ", a tie within the noise" if is_tie(gap) else ""
             sentence += f" That is {size} {side} {incumbent}{noise}."
     return sentence
 
@@ -81,7 +90,28 @@ def _earned(booked: Row, basis: str) -> str:
     return f"{made}, {gap} than approving all (95% interval {band}{noise})."
 
 
+def _against_incumbents(findings: Findings) -> str:
+    sentences = []
+    for net in findings.rows_if_any("swaps", swap="net") if findings.bases else []:
+        basis = findings.bases[0]
+        if net[basis] == 0:
+            sentences.append(f"That is what {net['against']} made under the same rule.")
+            continue
+        gap = f"{formats.money(abs(net[basis]))} {'more' if net[basis] > 0 else 'less'}"
+        noise = "" if is_clear(net, f"{basis}_") else ", so a tie"
+        sentences.append(
+            f"Against {net['against']} under the same rule, it made {gap} in {BASIS_NAMES[basis]} "
+            f"(95% interval {limits(net, formats.gain, f'{basis}_')}{noise})."
+        )
+    return " ".join(sentences)
+
+
 def _not_in_time(findings: Findings) -> str:
+    if findings.record["pds_are_given"] and not findings.point_in_time:
+        z = " Z was set on other folds, which is not point in time." * (
+            findings.rule not in (None, "fixed", "break_even")
+        )
+        return f"The tests hold only if these PDs were made without sight of these outcomes.{z}"
     if findings.point_in_time:
         return ""
     return (

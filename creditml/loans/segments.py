@@ -1,0 +1,89 @@
+"""Results for each value of the columns that the scenario names."""
+
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.engine import Results
+from creditml.data import values
+from creditml.errors import CreditmlError
+from creditml.evaluation import metrics
+from creditml.evaluation.classification import ratio
+from creditml.evaluation.quantiles import distribution
+from creditml.evaluation.ranking import Ranking
+from creditml.evaluation.validation import light
+from creditml.features.categories import Categories
+from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.loans.grades import rates, rounded
+
+LEAST_BORROWERS = 10  # A report names no value that fewer share.
+_MOST_SEGMENTS, _MOST_GRADES, _BANDS = 12, 50, 5
+_LEAST_TO_COMPARE = 30
+
+
+def read_grades(column: pl.Series, rows: Ints) -> Categories:
+    grades = values.to_categories(column)
+    if len(grades.labels) > _MOST_GRADES:
+        raise CreditmlError(
+            f"validation.grade names {column.name!r}, which has {len(grades.labels):,} values. "
+            f"A scale has at most {_MOST_GRADES} grades. Name the column of grades, or none."
+        )
+    values.refuse(
+        column, np.array(grades.labels)[grades.codes] == "", rows, "Every loan needs a grade."
+    )
+    return grades
+
+
+def read_segments(column: pl.Series, rows: Ints, groups: Ints | None) -> Categories:
+    """A column's common values and then the rest. A number with many values is cut in fifths."""
+    if column.dtype.is_numeric() and column.n_unique() > _MOST_SEGMENTS:
+        found = _bands(values.to_numbers(column, rows))
+    else:
+        found = values.to_categories(column)
+    kept = np.sort(common_codes(found, groups, _MOST_SEGMENTS))
+    places = np.full(len(found.labels), len(kept), np.int32)
+    places[kept] = np.arange(len(kept))
+    labels = [found.labels[code] or "(blank)" for code in kept]
+    return Categories(places[found.codes], [*labels, "(other)"])
+
+
+def common_codes(column: Categories, groups: Ints | None, most: int) -> Ints:
+    """The commonest values, of those that enough borrowers share."""
+    codes, count = column.codes, len(column.labels)
+    borrowers = np.bincount(codes if groups is None else np.unique(groups * count + codes) % count)
+    commonest = np.argsort(-borrowers, kind="stable")[:most]
+    return commonest[borrowers[commonest] >= LEAST_BORROWERS]
+
+
+def segments_table(
+    results: Results, segments: dict[str, Categories], predictions: Floats, approved: Flags | None
+) -> pl.DataFrame:
+    sample, rows, frames = results.sample, results.tested, []
+    target, weight = sample.target[rows], sample.weight[rows]
+    for name, column in segments.items():
+        cells = column.codes[rows].astype(np.int64)
+        used, own = rates(sample, rows, cells, predictions)
+        aucs = [
+            metrics.auc(Ranking(predictions[inside]), target[inside], weight[inside], False)
+            for inside in (np.flatnonzero(cells == cell) for cell in used)
+        ]
+        own["auc"] = np.array([auc.value if auc else np.nan for auc in aucs])
+        if approved is not None:
+            share = np.bincount(cells, weight * approved)[used] / np.bincount(cells, weight)[used]
+            large = own["effective_loans"] >= _LEAST_TO_COMPARE
+            highest = np.full(len(used), share[large].max(initial=0))
+            own |= {"approval_rate": share, "approval_ratio": ratio(share, highest)}
+        head = {"column": name, "segment": [column.labels[cell] for cell in used]}
+        lights = {"light": [light(p_value) for p_value in own["jeffreys_p"]]}
+        frames.append(pl.DataFrame(head | own | lights, nan_to_null=True))
+    return pl.concat(frames)
+
+
+def _bands(numbers: Floats) -> Categories:
+    edges = np.unique(rounded(distribution(numbers, np.ones(len(numbers))).edges(_BANDS)))
+    words = [f"{edge:,.12g}" for edge in edges] or ["any"]
+    inner = [f"over {low}, up to {high}" for low, high in pairwise(words)]
+    labels = [f"up to {words[0]}", *inner, f"over {words[-1]}", ""]
+    codes = np.where(np.isnan(numbers), len(labels) - 1, np.searchsorted(edges, numbers))
+    return Categories(codes.astype(np.int32), labels)

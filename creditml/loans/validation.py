@@ -1,0 +1,165 @@
+"""One model's PDs under every test, in each period and pooled."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from creditml.backtest.engine import Results, Track
+from creditml.backtest.sample import Sample
+from creditml.evaluation import metrics, stability, validation
+from creditml.evaluation.ranking import Ranking
+from creditml.evaluation.validation import Verdict
+from creditml.kernels.arrays import Floats, Ints
+from creditml.loans.grades import Parts, Scale, rates
+from creditml.scenario.loans import LoanScenario, Validation
+
+_CORRELATIONS = (0.0, 0.05, 0.1, 0.2)
+_NO_REFERENCE = "there is no development sample or earlier period to compare with"
+_COLUMNS = {
+    **dict.fromkeys(("period", "test"), pl.String),
+    **dict.fromkeys(("statistic", "p_value", "reference"), pl.Float64),
+    **dict.fromkeys(("note", "light"), pl.String),
+}
+
+
+class _Tally(NamedTuple):
+    shares: Floats  # Grades x (good, bad), summing to 1.
+    size: float  # Effective.
+
+    @classmethod
+    def of(cls, sample: Sample, rows: Ints, scale: Scale, predictions: Floats) -> "_Tally":
+        cells = 2 * scale.grades(rows, predictions) + (sample.target[rows] > 0)
+        weight, groups = sample.weight[rows], sample.groups_of(rows)
+        shares = np.bincount(cells, weight, 2 * len(scale.limits)).reshape(-1, 2) / weight.sum()
+        units = weight if groups is None else np.bincount(groups, weight)
+        return cls(shares, float(units.sum() ** 2 / np.sum(units**2)))
+
+    def auc(self) -> float | None:
+        grades, target = np.indices(self.shares.shape).reshape(2, -1) * 1.0
+        estimate = metrics.auc(Ranking(grades), target, self.shares.ravel(), False)
+        return estimate.value if estimate else None
+
+
+def tests_table(
+    scenario: LoanScenario, results: Results, parts: Parts, scale: Scale, track: Track
+) -> pl.DataFrame:
+    sample, settings, lines = results.sample, scenario.validation or Validation(), []
+    loans = {name: (results.tested[part], track.predictions[part]) for name, part in parts.items()}
+    now = {name: _Tally.of(sample, rows, scale, pd) for name, (rows, pd) in loans.items()}
+    if scenario.pds_are_given:
+        periods = list(parts)[1:]
+        before = dict.fromkeys(periods[1:], now[periods[0]])
+    else:
+        before = _development(results, scale, track)
+    for period, (rows, pd) in loans.items():
+        grades, initial = scale.grades(rows, pd), before.get(period)
+        initial_auc = settings.development_auc or (initial.auc() if initial else None)
+        verdicts = {
+            **_calibration(sample, rows, grades, pd, settings.correlation),
+            "auc": _discrimination(sample, rows, grades, initial_auc),
+            **_spread(now[period], initial),
+        }
+        for test, verdict in verdicts.items():
+            colour = _psi_light(verdict) if test == "psi" else validation.light(verdict.p_value)
+            lines.append((period, test, *verdict, colour))
+    return pl.DataFrame(lines, _COLUMNS, orient="row")
+
+
+def critical_table(grades: pl.DataFrame) -> pl.DataFrame:
+    """For each pooled grade and asset correlation, the fewest defaults that reject its PD."""
+    pooled = grades.filter(period="all")
+    size, pd = pooled["effective_loans"].to_numpy().round(6), pooled["mean_pd"].to_numpy()
+    return pl.concat(
+        pooled.select(
+            "grade",
+            effective_defaults=pl.col("effective_loans") * pl.col("default_rate"),
+            correlation=pl.lit(shared),
+            critical_defaults=pl.Series(validation.critical_defaults(size, pd, shared)).fill_nan(
+                None
+            ),
+        )
+        for shared in _CORRELATIONS
+    )
+
+
+def _development(results: Results, scale: Scale, track: Track) -> dict[str, _Tally]:
+    """Each fit's inner predictions. Pooled, they are mixed as the tested periods are."""
+    sample = results.sample
+    tallies = {
+        period.name: _Tally.of(sample, fit.inner_rows, scale, fit.inner_predictions)
+        for period, fit in zip(results.periods, track.fits, strict=True)
+    }
+    weights = [sample.weight[period.test].sum() for period in results.periods]
+    mixed = np.average([tally.shares for tally in tallies.values()], axis=0, weights=weights)
+    return tallies | {"all": _Tally(mixed, max(tally.size for tally in tallies.values()))}
+
+
+def _calibration(
+    sample: Sample, rows: Ints, grades: Ints, pd: Floats, correlation: float
+) -> dict[str, Verdict]:
+    def counts(own: dict[str, np.ndarray]) -> tuple[Floats, Floats, Floats]:
+        return own["effective_loans"], own["effective_loans"] * own["default_rate"], own["mean_pd"]
+
+    whole = rates(sample, rows, np.zeros_like(rows), pd)[1]
+    chances = {
+        "jeffreys": whole["jeffreys_p"],
+        "binomial": validation.binomial_p(*counts(whole)),
+        "correlated_binomial": validation.binomial_p(*counts(whole), correlation),
+    }
+    single = pd, sample.target[rows], sample.weight[rows], sample.groups_of(rows)
+    intercept, slope = validation.calibration_line(*single)
+    return {
+        **{
+            test: Verdict(whole["default_rate"][0], chance[0], whole["mean_pd"][0])
+            for test, chance in chances.items()
+        },
+        "hosmer_lemeshow": validation.hosmer_lemeshow(*counts(rates(sample, rows, grades, pd)[1])),
+        "spiegelhalter": validation.spiegelhalter(*single),
+        "calibration_slope": slope,
+        "calibration_intercept": intercept,
+    }
+
+
+def _discrimination(sample: Sample, rows: Ints, grades: Ints, initial: float | None) -> Verdict:
+    auc = metrics.auc(Ranking(grades * 1.0), sample.target[rows], sample.weight[rows])
+    if auc is None:
+        return Verdict(note="the loans all ended alike")
+    if initial is None:
+        return Verdict(auc.value, note=_NO_REFERENCE)
+    return validation.auc_against_development(auc, sample.groups_of(rows), initial)
+
+
+def _spread(now: _Tally, before: _Tally | None) -> dict[str, Verdict]:
+    """How the loans lie over the grades, and how that has changed."""
+    shares = now.shares.sum(axis=1)
+    if len(shares) < 2:
+        lone = Verdict(note="there is only one grade")
+        return dict.fromkeys(("concentration", "herfindahl", "psi"), lone)
+    variation, index = validation.concentration(shares)
+    if before is None:
+        return {
+            "concentration": Verdict(variation, note=_NO_REFERENCE),
+            "herfindahl": Verdict(index),
+            "psi": Verdict(note=_NO_REFERENCE),
+        }
+    earlier = before.shares.sum(axis=1)
+    first_variation, first_index = validation.concentration(earlier)
+    p_value = validation.concentration_p(variation, first_variation, len(shares))
+    critical = stability.critical_psi(
+        int(np.count_nonzero(shares + earlier)), before.size, now.size
+    )
+    return {
+        "concentration": Verdict(variation, p_value, first_variation),
+        "herfindahl": Verdict(index, None, first_index),
+        "psi": Verdict(stability.psi(earlier, shares, before.size, now.size), None, critical),
+    }
+
+
+def _psi_light(psi: Verdict) -> str | None:
+    """A shift counts when it is beyond both chance and a customary limit."""
+    if psi.statistic is None or psi.reference is None:
+        return None
+    if psi.statistic < max(psi.reference, stability.MODERATE):
+        return "green"
+    return "amber" if psi.statistic < stability.LARGE else "red"
