@@ -11,6 +11,7 @@ from creditml.backtest.leakage.audit import Audit
 from creditml.backtest.sample import Sample, build_sample
 from creditml.backtest.table import Table
 from creditml.backtest.task import Task
+from creditml.kernels.arrays import Ints
 from creditml.loans.assessment import assess
 from creditml.loans.economics import Economics, read_economics
 from creditml.loans.labels import label_loans
@@ -19,8 +20,17 @@ from creditml.loans.review import Breakdowns, Review
 from creditml.loans.vintages import vintages_table
 from creditml.scenario.loans import LoanScenario, Validation
 from creditml.scenario.model_entry import ModelEntry
+from creditml.scenario.sections import Inner
 
+_LEAST_GIVEN = 10
 LOANS = Task("loans", "binary", class_names=("good loans", "bad loans"))
+
+
+class _GivenPds(Task):
+    """Nothing is fitted, so a book with few defaults or none can be tested."""
+
+    def shortage(self, sample: Sample, rows: Ints, inner: Inner) -> str | None:
+        return None if len(rows) >= _LEAST_GIVEN else super().shortage(sample, rows, inner)
 
 
 def default_models() -> list[ModelEntry]:
@@ -70,4 +80,5 @@ def prepare(scenario: LoanScenario, table: Table) -> LoanBook:
     if scenario.target.default_date:
         vintages = vintages_table(scenario.target, table, sample, economics.bad_later)
     audit = audit_loans(scenario, table, sample, labels)
-    return LoanBook(scenario, sample, audit, economics, breakdowns, vintages)
+    task = _GivenPds(**asdict(LOANS)) if scenario.pds_are_given else LOANS
+    return LoanBook(scenario, sample, audit, economics, breakdowns, vintages, task)

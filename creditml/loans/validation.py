@@ -49,7 +49,7 @@ def tests_table(
     now = {name: _Tally.of(sample, rows, scale, pd) for name, (rows, pd) in loans.items()}
     if scenario.pds_are_given:
         periods = list(parts)[1:]
-        before = dict.fromkeys(periods[1:], now[periods[0]])
+        before = {later: now[first] for first in periods[:1] for later in periods[1:]}
     else:
         before = _development(results, scale, track)
     for period, (rows, pd) in loans.items():
