@@ -27,10 +27,7 @@ class Breakdowns:
         rows, grade = sample.row, settings.grade
         return cls(
             read_grades(frame[grade].gather(rows), rows) if grade else None,
-            {
-                name: read_segments(frame[name].gather(rows), rows, sample.groups)
-                for name in settings.segments
-            },
+            {name: read_segments(frame[name].gather(rows), rows) for name in settings.segments},
         )
 
 

@@ -35,12 +35,15 @@ def read_grades(column: pl.Series, rows: Ints) -> Categories:
     return grades
 
 
-def read_segments(column: pl.Series, rows: Ints, groups: Ints | None) -> Categories:
-    """A column's common values and then the rest. A number with many values is cut in fifths."""
+def read_segments(column: pl.Series, rows: Ints) -> Categories:
+    """A number with many values is cut in fifths."""
     if column.dtype.is_numeric() and column.n_unique() > _MOST_SEGMENTS:
-        found = _bands(values.to_numbers(column, rows))
-    else:
-        found = values.to_categories(column)
+        return _bands(values.to_numbers(column, rows))
+    return values.to_categories(column)
+
+
+def _pooled(found: Categories, groups: Ints | None) -> Categories:
+    """The common values, and then the rest as one."""
     kept = np.sort(common_codes(found, groups, _MOST_SEGMENTS))
     places = np.full(len(found.labels), len(kept), np.int32)
     places[kept] = np.arange(len(kept))
@@ -61,8 +64,9 @@ def segments_table(
 ) -> pl.DataFrame:
     sample, rows, frames = results.sample, results.tested, []
     target, weight = sample.target[rows], sample.weight[rows]
-    for name, column in segments.items():
-        cells = column.codes[rows].astype(np.int64)
+    for name, whole in segments.items():
+        column = _pooled(whole._replace(codes=whole.codes[rows]), sample.groups_of(rows))
+        cells = column.codes.astype(np.int64)
         used, own = rates(sample, rows, cells, predictions)
         aucs = [
             metrics.auc(Ranking(predictions[inside]), target[inside], weight[inside], False)
@@ -72,7 +76,7 @@ def segments_table(
         if approved is not None:
             share = np.bincount(cells, weight * approved)[used] / np.bincount(cells, weight)[used]
             large = own["effective_loans"] >= _LEAST_TO_COMPARE
-            highest = np.full(len(used), share[large].max(initial=0))
+            highest = np.where(large, share[large].max(initial=0), 0)
             own |= {"approval_rate": share, "approval_ratio": ratio(share, highest)}
         head = {"column": name, "segment": [column.labels[cell] for cell in used]}
         lights = {"light": [light(p_value) for p_value in own["jeffreys_p"]]}

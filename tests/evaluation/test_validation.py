@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from pytest import approx
+from scipy import integrate, stats
 from scipy.special import expit, logit
 
 from creditml.evaluation import metrics, validation
@@ -47,6 +48,16 @@ def test_critical_counts(correlation, counts):
         np.array([1e3, 1e4, 1]), np.array([0.01, 0.01, 0.5]), correlation
     )
     assert found[:2].tolist() == counts and np.isnan(found[2])
+
+
+@pytest.mark.parametrize(("loans", "defaults", "pd"), [(1445, 187, 0.118), (10**6, 12_000, 0.01)])
+def test_the_correlated_binomial_against_adaptive_quadrature(loans, defaults, pd):
+    def chance(factor):
+        given = stats.norm.cdf((stats.norm.ppf(pd) + 0.1**0.5 * factor) / 0.9**0.5)
+        return stats.binom.sf(defaults - 1, loans, given) * stats.norm.pdf(factor)
+
+    expected = integrate.quad(chance, -8, 8, points=[0, 1], limit=200)[0]
+    assert validation.binomial_p(*np.c_[[loans, defaults, pd]], 0.1) == approx(expected, abs=1e-8)
 
 
 def test_hosmer_lemeshow_and_spiegelhalter():

@@ -19,9 +19,15 @@ BUREAU = {"kind": "column", "name": "bureau", "column": "bureau_score"}
 
 @pytest.fixture(scope="module")
 def run():
-    validation = {"grades": 5, "segments": ["home", "income", "loan_id"]}
+    validation = {"grades": 5, "segments": ["home", "income", "own"]}
     return creditml.run(
-        scenario(models=[*LOGIT, BUREAU], champion="logistic", validation=validation), loans()
+        scenario(
+            models=[*LOGIT, BUREAU],
+            champion="logistic",
+            validation=validation,
+            derive={"own": "CONCAT('loan ', loan_id)"},
+        ),
+        loans(),
     )
 
 
@@ -49,6 +55,7 @@ def test_the_tests_agree_with_riskvalidation_on_lending_club(real_data):
         book["pd"].to_numpy(),
         grades["loans"].to_list(),
     )
+    # The peer integrates over the factor on a fixed grid, which is good to about 1e-5.
     for name, peer in [
         ("jeffreys", calibration.pd_jeffreys),
         ("binomial", calibration.pd_binomial),
@@ -56,7 +63,7 @@ def test_the_tests_agree_with_riskvalidation_on_lending_club(real_data):
     ]:
         cells = grades.select("loans", "defaults", "mean_pd").rows()
         assert grades[f"{name}_p"].to_list() == approx(
-            [peer(*cell).p_value for cell in cells], abs=1e-6
+            [peer(*cell).p_value for cell in cells], abs=5e-5
         )
     overall = len(bad), bad.sum(), pd.mean()
     for name, peer in {
@@ -67,7 +74,9 @@ def test_the_tests_agree_with_riskvalidation_on_lending_club(real_data):
         ),
         "auc": discrimination.disc_auc_vs_initial(0.67, book["grade"].rank("dense").to_list(), bad),
     }.items():
-        assert tests[name]["p_value"] == approx(peer.p_value, rel=1e-5)
+        assert tests[name]["p_value"] == approx(
+            peer.p_value, rel=1e-3 if name == "correlated_binomial" else 1e-6
+        )
     assert tests["spiegelhalter"]["statistic"] == approx(
         calibration.pd_spiegelhalter(bad, pd).statistic
     )
@@ -120,7 +129,9 @@ def test_segments(run):
             own["approved"].mean() / homes["approval_rate"].max()
         )
     assert run.segments.filter(column="income")["loans"].sum() == len(rows)
-    assert len(run.segments.filter(column="loan_id")) <= 5
+    assert run.segments.filter(column="own").select("segment", "loans").rows() == [
+        ("(other)", len(rows))
+    ]
 
 
 def test_vintages_stop_where_the_youngest_loan_is_unknown(run):

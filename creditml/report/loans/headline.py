@@ -28,8 +28,8 @@ def tiles(findings: Findings) -> dict[str, Cell]:
     lights = Counter(
         row["light"] for row in findings.rows("pd_tests", period="all") if row["light"]
     )
-    found["Validation"] = Cell(
-        f"{lights['green']} of {lights.total()} pass",
+    found["Tests passed"] = Cell(
+        f"{lights['green']} of {lights.total()}",
         f"{lights['amber']} to watch, {lights['red']} failing",
     )
     return found
