@@ -63,9 +63,8 @@ def measure(results: Results, track: Track, ranking: Ranking) -> Measured:
     if auc := pooled["auc"]:
         tested_rows = results.tested
         limits = auc.share_interval(sample.groups_of(tested_rows))
-        rows.append(
-            ("all", "test", "gini", *(None if end is None else 2 * end - 1 for end in limits))
-        )
+        gini = Interval(*(None if end is None else 2 * end - 1 for end in limits))
+        rows.append(("all", "test", "gini", *gini))
         parted = separation(ranking, sample.target[tested_rows], sample.weight[tested_rows])
         rows += [("all", "test", name, *Interval(value)) for name, value in parted.items()]
     return Measured(pl.DataFrame(rows, METRIC_COLUMNS, orient="row"), pooled)

@@ -1,4 +1,5 @@
 import copy
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def _number_or_column(text: str) -> float | str:
     return text
 
 
-def _cost(name: str, text: str) -> Any:
+def _cost(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(name, type=_number_or_column, metavar="X|COL", help=text)
 
 

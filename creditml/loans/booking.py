@@ -134,7 +134,9 @@ class Ledger:
             return np.concatenate([sums, sums[..., 2:3] - sums[..., 1:2]], axis=-1)
 
         cell = 2 * approved.astype(np.int64) + rival
-        loans, bad = (np.bincount(cell, part, 4) for part in (self._weight, self._bad))
+        loans, bad = (
+            np.bincount(cell, part, 4).astype(np.float64) for part in (self._weight, self._bad)
+        )
         columns = {"loans": with_net(loans), "bad": with_net(bad)}
         columns["bad_rate"] = np.append(ratio(bad, loans), np.nan)
         for basis, money in self._earnings.items():

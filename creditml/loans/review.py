@@ -54,7 +54,8 @@ class Review:
         self, name: str, grades: pl.DataFrame, approved: Flags | None
     ) -> dict[str, pl.DataFrame]:
         """The champion's tests, segments and drivers, and any penalty path that is due."""
-        results, tables = self._results, {}
+        results = self._results
+        tables: dict[str, pl.DataFrame] = {}
         track = results.tracks[name]
         pipeline, entry = track.final.pipeline, track.final.recipe.entry
         asked = {"l1", "l2"} & {*(entry.search or ())} or "l1" in entry.parameters

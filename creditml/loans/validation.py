@@ -122,7 +122,7 @@ def _calibration(
 
 
 def _discrimination(sample: Sample, rows: Ints, grades: Ints, initial: float | None) -> Verdict:
-    auc = metrics.auc(Ranking(grades * 1.0), sample.target[rows], sample.weight[rows])
+    auc = metrics.auc(Ranking(grades.astype(np.float64)), sample.target[rows], sample.weight[rows])
     if auc is None:
         return Verdict(note="the loans all ended alike")
     if initial is None:

@@ -1,12 +1,14 @@
 """Charts of what a final fit leans on."""
 
+from collections.abc import Callable
+
 from creditml.report import formats
 from creditml.report.findings import Row
 from creditml.report.plot import Bar, Bars, Plot, Series, label_axis, number_axis
 
 _MOST_BARS, _MOST_TERMS = 12, 7
 # For each table that ranks features: its column, how to show that, a title and a caption.
-RANKINGS = {
+RANKINGS: dict[str, tuple[str, Callable[[float], str], str, str]] = {
     "reliance": (
         "mean_pd_shift",
         lambda shift: f"{100 * shift:.2f} points",
@@ -36,7 +38,7 @@ def ranking(table: str, rows: list[Row]) -> Bars:
     return Bars(
         title,
         caption,
-        [Bar(row["feature"], row[column] or 0, show(row[column])) for row in largest],
+        [Bar(row["feature"], row[column] or 0, show(row[column] or 0)) for row in largest],
     )
 
 
