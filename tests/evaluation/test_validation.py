@@ -50,7 +50,9 @@ def test_critical_counts(correlation, counts):
     assert found[:2].tolist() == counts and np.isnan(found[2])
 
 
-@pytest.mark.parametrize(("loans", "defaults", "pd"), [(1445, 187, 0.118), (10**6, 12_000, 0.01)])
+@pytest.mark.parametrize(
+    ("loans", "defaults", "pd"), [(1445, 187, 0.118), (5281, 723, 0.124), (10**6, 12_000, 0.01)]
+)
 def test_the_correlated_binomial_against_adaptive_quadrature(loans, defaults, pd):
     def chance(factor):
         given = stats.norm.cdf((stats.norm.ppf(pd) + 0.1**0.5 * factor) / 0.9**0.5)

@@ -55,7 +55,7 @@ def test_the_tests_agree_with_riskvalidation_on_lending_club(real_data):
         book["pd"].to_numpy(),
         grades["loans"].to_list(),
     )
-    # The peer integrates over the factor on a fixed grid, which is good to about 1e-5.
+    # The peer integrates over the factor on a fixed grid, good to 1e-5 at a grade's size.
     for name, peer in [
         ("jeffreys", calibration.pd_jeffreys),
         ("binomial", calibration.pd_binomial),
@@ -68,15 +68,12 @@ def test_the_tests_agree_with_riskvalidation_on_lending_club(real_data):
     overall = len(bad), bad.sum(), pd.mean()
     for name, peer in {
         "jeffreys": calibration.pd_jeffreys(*overall),
-        "correlated_binomial": calibration.pd_binomial_vasicek(*overall, 0.1),
         "hosmer_lemeshow": calibration.pd_chi2_grades(
             counts, grades["defaults"].to_list(), grades["mean_pd"].to_list()
         ),
         "auc": discrimination.disc_auc_vs_initial(0.67, book["grade"].rank("dense").to_list(), bad),
     }.items():
-        assert tests[name]["p_value"] == approx(
-            peer.p_value, rel=1e-3 if name == "correlated_binomial" else 1e-6
-        )
+        assert tests[name]["p_value"] == approx(peer.p_value)
     assert tests["spiegelhalter"]["statistic"] == approx(
         calibration.pd_spiegelhalter(bad, pd).statistic
     )
