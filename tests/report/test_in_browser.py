@@ -1,8 +1,12 @@
+import datetime
+
 import polars as pl
 import pytest
 from pytest import approx
 
 import creditml
+from creditml.jobs.monitor import monitor
+from creditml.jobs.score import score
 from creditml.jobs.validate import validate
 from tests.jobs import small_book
 from tests.ratings import test_runs as ratings
@@ -36,7 +40,18 @@ def ratings_report(folder):
     ratings.run(models=[ratings.LOGIT], out=folder)
 
 
-@pytest.mark.parametrize("write", [loans_report, validation_report, returns_report, ratings_report])
+def monitor_report(folder):
+    home, book, today = folder.parent, small_book.loans(), datetime.date(2024, 12, 31)
+    loans_report(home / "models")
+    book.write_parquet(home / "loans.parquet")
+    model = home / "models/models/logistic.cml"
+    score(model, [home / "loans.parquet"], home / "scores.parquet", today, reasons="none")
+    monitor(model, [home / "scores.parquet"], folder, book, today)
+
+
+@pytest.mark.parametrize(
+    "write", [loans_report, validation_report, returns_report, ratings_report, monitor_report]
+)
 def test_a_report_fetches_nothing_raises_nothing_and_fits_a_phone(browser, write, tmp_path):
     write(tmp_path / "run")
     for width in (1280, 390):
