@@ -100,7 +100,6 @@ def test_timing_replaces_the_position_of_one_horizon_earlier():
 
 
 def test_noise_with_overlapping_horizons_seldom_wins():
-    """The returns suite of the benchmarks does this 200 times, with more models."""
     settings = scenario("ab", target={"horizon": "12mo"}, backtest={"step": "5y"})
     runs = [creditml.run(settings, series(360, seed=seed, horizon=12)) for seed in range(30)]
     lost = [run for run in runs if not run.benchmark_tests["beats_benchmark"].any()]
