@@ -14,7 +14,7 @@ from creditml.data.parts import Options, Part, check_width, frame_part
 from creditml.data.sources import Source, files_in, is_paths, open_source
 from creditml.errors import CreditmlError, listing
 
-MOST_ROWS, _MOST_CELLS = 2**18, 2**22
+MOST_ROWS, _MOST_CELLS = 2**17, 2**21
 
 
 class Piece(NamedTuple):
