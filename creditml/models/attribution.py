@@ -37,6 +37,8 @@ class Method(NamedTuple):
 
 def scale_of(model: Estimator) -> Scale:
     unit = "probability" if isinstance(model, Classifier) else "units of the target"
+    if not getattr(model, "probability", True):
+        unit = "margin"
     if isinstance(model, Scorecard):
         even, factor = model.scale_[2:]
         return Scale(
