@@ -34,7 +34,8 @@ _UNREADABLE = (
 
 
 def is_address(data: Any) -> bool:
-    return isinstance(data, str) and "://" in data
+    """A connection string with a password counts, so that it is refused and never quoted."""
+    return isinstance(data, str) and bool(re.search(r"(?i)://|[ ;](password|pwd) *=", " " + data))
 
 
 def files_of(path: Path) -> list[Path]:

@@ -20,7 +20,7 @@ _PASSWORD = "PGPASSWORD"
 
 
 def check_address(url: str) -> None:
-    if re.search(r"(?i)://[^@]*:[^@]*@|password", unquote(url)):
+    if re.search(r"(?i)://[^@]*:[^@]*@|password|pwd *=", unquote(url)):
         raise CreditmlError(
             f"The database's address holds a password. Remove it, and set {_PASSWORD} in the "
             "environment."

@@ -10,12 +10,17 @@ _AFTER_THE_LOAN = {
     r"|(received|repaid|paid) (principal|interest|amount|total)"
     r"|customer (principal )?payments"
     r"|(principal|interest and penalty) payments made",
+    "interest and fees received": r"interest ?and fees|servic(e|ing) (fees|costs?)",
     "late fees": r"late fees?|collection fees?",
+    "the loan's own arrears": r"(current|active|worse|worst) (debt days|late)|late category"
+    r"|penalty balance",
+    "a change of terms": r"restructured|rescheduled",
+    "an amount to date": r"(principal|interest|paid) (till|to) date",
     "the balance left": r"out prncp|(outstanding|remaining) principal|principal (balance|overdue)",
     "a settlement or hardship plan": r"settlement|hardship|(pymnt|payment) plan|forbearance",
     "a loss": r"(net|gross|principal|actual|reali[sz]ed) loss|loss amount|foreclos\w+|repossess\w+",
     "the default itself": r"default(ed)? (date|d|dt|amount|balance|reason)"
-    r"|(date|days|months|time) (of|to) default",
+    r"|(date|days|months|time) (of|to) default|(post|after) default|first defaulted",
     "a later credit check": r"last (fico|credit pull)",
     "the loan's present state": r"(loan|mis) status|(closed?|payoff|zero balance) (date|code)"
     r"|current days delinquent",

@@ -85,6 +85,64 @@ def test_as_of_is_never_taken_from_a_planned_date(export, timing):
     assert AS_OF - datetime.timedelta(62) <= as_of <= AS_OF
 
 
+@pytest.mark.parametrize("column", ["defaulted", "issued"])
+def test_as_of_is_not_moved_by_a_mistyped_year(loans, column):
+    row = loans["defaulted"].arg_max()
+    typed = loans[column].clone().scatter(row, AS_OF + datetime.timedelta(500))
+    keys = STATUSES | (TIMING if column == "defaulted" else {"final_after": "term"})
+    assert (
+        creditml.init(loans.with_columns(typed), "status", **keys).scenario["target"]["as_of"]
+        <= AS_OF
+    )
+
+
+@pytest.mark.parametrize("owner", [[], ["customer_id"]])
+def test_repeated_loans_stay_together_and_are_counted(export, owner):
+    book = export.select("status", "issued", "defaulted", "amount", *owner, ListingKey="loan_id")
+    draft = creditml.init(pl.concat([book, book.head(7)]), "status", **STATUSES, **TIMING)
+    assert draft.scenario["data"]["group"] == [*owner, "ListingKey"][0]
+    assert "7 rows repeat an earlier 'ListingKey'" in draft.summary()
+
+
+@pytest.mark.parametrize("spelling", ["{}", "C{}", "00{}"])
+def test_a_blank_does_not_hide_the_borrower(spelling, tmp_path):
+    owners = [None, *(spelling.format(row % 100) for row in range(299))]
+    path = tmp_path / "book.csv"
+    flags([0] * 210 + [1] * 90).with_columns(pl.Series("Customer ID", owners)).write_csv(path)
+    scenario = tomllib.loads(creditml.init(path, "y").text())
+    folds = creditml.run(scenario | {"models": [LOGIT]}, path).predictions.sort("row")
+    assert (
+        folds.group_by(pl.Series("owner", owners)).agg(pl.n_unique("period"))["period"].max() == 1
+    )
+
+
+def test_servicing_columns_and_european_names_are_left_out():
+    random = np.random.default_rng(1)
+    later = [
+        "CurrentDebtDays",
+        "WorseLateCategory",
+        "Restructured",
+        "PenaltyBalance",
+        "ServiceFees",
+    ]
+    honest = ["PreviousRepaymentsBeforeLoan", "late_payments_2y", "debt_service_ratio"]
+    frame = flags([0] * 210 + [1] * 90).with_columns(
+        *(pl.Series(name, random.random(300)) for name in later + honest),
+        Geschlecht=random.integers(2, size=300),
+        Kundennummer=random.integers(200, size=300),
+    )
+    draft = creditml.init(frame, "y")
+    assert draft.by_reason() == {"suspected leak": later, "protected attribute": ["Geschlecht"]}
+    assert draft.scenario["data"]["group"] == "Kundennummer"
+
+
+@pytest.mark.parametrize("address", ["dbname=risk password=s3cret", "DSN=risk;PWD=s3cret"])
+def test_a_connection_string_with_a_password_is_not_quoted(address):
+    with pytest.raises(CreditmlError, match="PGPASSWORD") as caught:
+        creditml.init(address, "y", query="SELECT 1")
+    assert "s3cret" not in str(caught.value)
+
+
 def test_the_text_runs_as_it_is_whatever_the_names(export, draft):
     written = tomllib.loads(draft.text())
     assert set(ODD) < set(written["data"]["features"])

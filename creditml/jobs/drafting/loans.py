@@ -98,6 +98,31 @@ def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
             "This identifier repeats, so rows that share it stay on one side of a split. If it "
             "should name one loan, the file has duplicates."
         )
+    is_panel = draft.scenario["target"].get("panel")
+    if "group" not in data and not is_panel:
+        _derive_group(draft, identifiers)
+    found = roles.repeated_loans(identifiers)
+    if found and "group" in data and "id" not in data and not is_panel:
+        earlier = draft.guesses.get("data.group", "")
+        draft.guesses["data.group"] = (
+            f"{earlier} There is no data.id, since {found[0]:,} rows repeat an earlier "
+            f"{found[1]!r}. Each of them counts as a loan."
+        ).strip()
+
+
+def _derive_group(draft: Draft, identifiers: list[pl.Series]) -> None:
+    """A group may have no blank, so an identifier with a few needs them filled."""
+    repeating = [one for one in identifiers if profile.filled_values(one).is_duplicated().any()]
+    if name := roles.propose_group([*map(roles.with_blanks_pooled, repeating)]):
+        group, quoted = "group_or_blank", name.replace('"', '""')
+        draft.scenario["derive"][group] = (
+            f"COALESCE(CAST(\"{quoted}\" AS VARCHAR), '{roles.POOLED}')"
+        )
+        draft.scenario["data"]["group"] = group
+        draft.guesses["data.group"] = (
+            f"{name!r} repeats, so rows that share it stay on one side of a split, as do the rows "
+            "in which it is blank."
+        )
 
 
 def _propose_date(

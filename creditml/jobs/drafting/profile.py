@@ -14,12 +14,14 @@ from creditml.errors import CreditmlError
 _IDENTIFIER = (
     r"(id|uuid|guid|key)$|^id|(loan|account|acct|contract|application|listing|customer|client) ?"
     r"(id|no|nr|number|ref)|ssn|unnamed|^(index|row( number| names)?|rownames)$"
+    r"|user ?name|(kunden|konto|vertrags) ?(nr|nummer)"
 )
 _PROTECTED = {
-    "sex": r"sex|gender|male|female",
+    "sex": r"sex|gender|male|female|geschlecht|geslacht|sexe|sexo|sesso",
     "race": r"race|ethnic\w*|hispan\w*|black|nationality|national origin|foreign worker",
     "religion": r"religio\w*",
-    "marital status": r"marital\w*|marriage|married|(personal|family|civil) status",
+    "marital status": r"marital\w*|marriage|married|(personal|family|civil) status"
+    r"|familienstand|estado civil|stato civile",
 }
 _PROTECTED_VALUES = {
     "sex": r"\b(fe)?male\b",

@@ -2,14 +2,22 @@
 
 import datetime
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 
 import polars as pl
 
 from creditml.backtest.leakage.origins import is_scheduled
+from creditml.data import values
 from creditml.data.words import mentions
 from creditml.jobs.drafting.profile import filled_values, is_identifier, named_as_identifier
 
-_OWNER = r"borrower|customer|cust|client|member|obligor|firm|company|account|acct|loan|^id$"
+POOLED = "(blank)"
+_MOST_BLANK = 0.1
+_LOAN = r"loan|listing|application|contract|vertrags\w*|^id$"
+_OWNER = (
+    r"borrower|customer|cust|client|member|obligor|firm|company|account|acct|party|user ?name"
+    rf"|kunden\w*|konto\w*|{_LOAN}"
+)
 _START = (
     r"issued?|originat\w*|orig|approv\w*|applic\w*|applied|funded|booked|granted|vintage|snapshot"
     r"|report\w*|observ\w*|^(loan |start )?(date|month|period)$"
@@ -35,6 +43,22 @@ def propose_group(columns: list[pl.Series]) -> str | None:
     return min(repeating, key=lambda name: owners[name], default=None)
 
 
+def with_blanks_pooled(column: pl.Series) -> pl.Series:
+    """A few blanks as one more value, so that they do not hide a borrower's identifier."""
+    text = values.trimmed(column.cast(pl.String))
+    return text.fill_null(POOLED) if text.null_count() <= _MOST_BLANK * len(text) else column
+
+
+def repeated_loans(columns: list[pl.Series]) -> tuple[int, str] | None:
+    """How many rows repeat the identifier that best tells loans apart, and its name."""
+    repeats = [
+        (len(column) - count, column.name)
+        for column in columns
+        if mentions(column.name, _LOAN) and (count := _different(column))
+    ]
+    return min(repeats) if repeats and min(repeats)[0] else None
+
+
 def date_candidates(dates: Mapping[str, pl.Series], in_label: Collection[str]) -> list[str]:
     """The columns that could be the row's own date, narrowed as far as the evidence goes."""
     names = [
@@ -52,12 +76,19 @@ def latest_event(dates: Mapping[str, pl.Series], own: pl.Series) -> tuple[dateti
     The extract is no older. A date too early only leaves out some loans, while one too late would
     count young loans as good, so columns that may hold plans are passed over.
     """
-    latest = {own.name: own.max()}
+    latest = {own.name: _last_day(own)}
     for name, column in dates.items():
         planned = mentions(name, _PLANNED) or is_scheduled(column, own)
         if column.count() and not planned and not (column > datetime.date.today()).any():
-            latest[name] = column.max()
+            latest[name] = _last_day(column)
     return max((day, name) for name, day in latest.items() if isinstance(day, datetime.date))
+
+
+def _last_day(dates: pl.Series) -> datetime.date | None:
+    """A few dates that come over a year after all the others are taken for typing mistakes."""
+    last = dates.drop_nulls().top_k(dates.count() // 200 + 2).sort().to_list()
+    strays = (day for day, following in pairwise(last) if (following - day).days > 366)
+    return next(strays, max(last, default=None))
 
 
 def _different(column: pl.Series) -> int:
