@@ -93,7 +93,19 @@ def likely_formats(text: pl.Series) -> list[str]:
         if not any(dates.equals(other) for other in readings.values()):
             readings[form] = dates
     most = max((dates.count() for dates in readings.values()), default=0)
-    return [form for form, dates in readings.items() if dates.count() == most > 0]
+    likely = [form for form, dates in readings.items() if dates.count() == most > 0]
+    if likely in (["%d/%m/%y"], ["%d.%m.%y"]):
+        # The year rarely comes first here. When it does, days taken for years span decades.
+        other = likely[0].translate(str.maketrans("dy", "yd"))
+        turned = parse_as(dated, other)
+        if turned.count() == most and 2 * _span(turned) < _span(readings[likely[0]]):
+            likely.append(other)
+    return likely
+
+
+def _span(dates: pl.Series) -> int:
+    days = dates.drop_nulls().cast(pl.Int32).sort()
+    return days[-1] - days[0]
 
 
 def may_lack_year(text: pl.Series) -> bool:

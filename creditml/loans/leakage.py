@@ -15,6 +15,7 @@ from creditml.scenario.loans import LoanScenario
 
 _DAYS_IN_ARREARS = 75  # From the last snapshot before a default: it, and two monthly ones more.
 _IMPLAUSIBLE_AUC, _IMPLAUSIBLE_AUC_OF_PANEL = 0.97, 0.995
+_UNUSUAL_AUC = 0.9  # Several moderate leaks can pass the audit and reach this together.
 
 
 def audit_loans(scenario: LoanScenario, table: Table, sample: Sample, labels: LoanLabels) -> Audit:
@@ -39,7 +40,14 @@ def leakage_notes(scenario: LoanScenario, audit: Audit, metrics: pl.DataFrame) -
     pooled = metrics.filter(period="all", sample="test", metric="auc")
     beyond = pooled.filter(pl.col("value") >= limit, pl.col("low").fill_null(1) >= limit - 0.02)
     if beyond.is_empty():
-        return audit.notes()
+        high = pooled.filter(pl.col("low") >= _UNUSUAL_AUC)
+        if high.is_empty() or scenario.target.panel:
+            return audit.notes()
+        unusual = (
+            f"A test AUC above {_UNUSUAL_AUC} is unusual for loans. Check that every feature was "
+            f"known on the loan's date, starting with {audit.strongest()}."
+        )
+        return [unusual, *audit.notes()]
     best = beyond.sort("value", descending=True, maintain_order=True).row(0, named=True)
     cause = (
         "The likely cause is a suspect that data.allow clears."

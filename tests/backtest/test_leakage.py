@@ -229,6 +229,15 @@ def test_columns_that_leak_only_together_make_the_result_implausible():
     assert "several may do so together" in note
 
 
+def test_an_unusually_good_result_gets_a_note():
+    parts = np.random.default_rng(3).standard_normal((3, ROWS)) + 1.25 * BAD
+    frame = book(a=parts[0], b=parts[1], c=parts[2])
+    notes = creditml.run(scenario(frame) | {"models": [{"kind": "logistic"}]}, frame).record[
+        "notes"
+    ]
+    assert notes[0].startswith("A test AUC above 0.9 is unusual")
+
+
 def test_a_very_strong_column_gets_a_note_and_an_ordinary_one_none():
     frame = book(x=2.1 * BAD + NOISE)
     (note,) = audit(scenario(frame), frame).notes()

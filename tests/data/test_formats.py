@@ -101,6 +101,7 @@ def test_day_numbers_are_dates_only_where_a_date_is_wanted(column):
     ("cells", "setting", "expected"),
     [
         (["01/12/2011", "03/04/2020"], {"date_format": "%d/%m/%Y"}, FIRST),
+        (["11/12/01", "13/03/25", "14/04/13"], {"date_format": "%y/%m/%d"}, FIRST),
         (["11-Dec", "18-Dec"], {"date_format": "%y-%b"}, FIRST),
         (["1.234", "5"], {"decimal": ","}, 1234),
         (["1,234", "5"], {"decimal": ","}, 1.234),
