@@ -55,7 +55,12 @@ class ColumnScore(Classifier):
         if self.calibrate:
             return super().predict_proba(X)
         values = self._scoring_matrix(X)[:, 0]
-        wrong = ~((values >= 0) & (values <= 1))
+        if np.isnan(values).any():
+            raise CreditmlError(
+                "the column holds nan (a blank), but with no calibration every row needs a PD. "
+                "Fill in the blanks, or leave those rows out."
+            )
+        wrong = (values < 0) | (values > 1)
         if wrong.any():
             raise CreditmlError(
                 f"the column holds {values[wrong][0]:g}, but with no calibration every value must "
