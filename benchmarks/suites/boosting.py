@@ -58,7 +58,6 @@ FITS = {
     OURS: fit_ours,
     f"{OURS}, no gradient sampling": partial(fit_ours, gradient_sampling=False),
     "LightGBM quantised": partial(fit_lightgbm, use_quantized_grad=True),
-    "LightGBM GOSS": partial(fit_lightgbm, data_sample_strategy="goss"),
     "XGBoost": fit_xgboost,
 }
 
