@@ -5,6 +5,8 @@ from typing import Any
 
 from creditml.report.formats import plural
 
+_CLEAR = 2  # Chance seldom passes this multiple of the critical value, even over many columns.
+
 
 def summary_lines(summary: Mapping[str, Any], out: str) -> list[str]:
     rows, drift = summary["rows"], summary["drift"]
@@ -23,6 +25,14 @@ def summary_lines(summary: Mapping[str, Any], out: str) -> list[str]:
             f"{name} (PSI {one['psi']:.2f})" for name, one in columns if one["verdict"] == verdict
         ]
         lines += [f"{title} {', '.join(found)}."] * bool(found)
+    drifted = [one for _, one in columns if one["verdict"] == "drift"]
+    if drifted and all(
+        one["psi"] < _CLEAR * one["critical"] and one["blank"] < rows["scored"] for one in drifted
+    ):
+        lines.append(
+            "With so few rows that may be chance, which passes a column's critical value one time "
+            f"in twenty. {plural(len(columns), 'column')} were checked."
+        )
     if unjudged := [name for name, one in columns if one["verdict"] == "too few"]:
         where = f" in {', '.join(unjudged)}" * (len(unjudged) < len(columns))
         lines.append(f"Too few rows to judge drift{where}.")

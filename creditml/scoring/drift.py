@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from creditml.evaluation.stability import LARGE, MODERATE, psi
-from creditml.features.categories import BLANK, Categories
+from creditml.features.categories import BLANK, Categories, CategoryMap
 from creditml.features.encoder import Column
 from creditml.kernels.arrays import Floats, Ints
 
 Reference = Mapping[str, Any]  # Of one column.
+_SURELY_FILLED = 20  # Where this many values are expected, chance never leaves none.
 
 
 def tally(reference: Reference, column: Column) -> Ints:
@@ -25,13 +26,15 @@ def judge(reference: Reference, counts: Ints) -> dict[str, Any]:
 
     The verdict is `drift` past both 0.25 and the critical value, and `watch` past both 0.10 and
     that value. Short of drift, rows whose critical value is above 0.25 are `too few` to judge.
+    A column with no value left has drifted too, though it was so sparse that its PSI is small.
     """
     bins, rows = counts[:-1], int(counts[:-1].sum())
     index, critical, verdict = None, None, "too few"
     if rows:
         index = psi(np.array(reference["shares"]), bins * 1.0, reference["rows"], rows)
         critical = reference["chi_square"] * (1 / reference["rows"] + 1 / rows)
-        if index > max(LARGE, critical):
+        is_lost = bins[-1] == rows and rows * (1 - reference["shares"][-1]) >= _SURELY_FILLED
+        if is_lost or index > max(LARGE, critical):
             verdict = "drift"
         elif critical <= LARGE:
             verdict = "watch" if index > max(MODERATE, critical) else "stable"
@@ -46,9 +49,16 @@ def judge(reference: Reference, counts: Ints) -> dict[str, Any]:
     }
 
 
+def match_labels(labels: list[str], known: list[str]) -> Ints:
+    """Each label's place among the `known`, or else the place after them, as a model finds it."""
+    places, codes = np.empty((1, len(labels))), np.arange(len(labels), dtype=np.int32)
+    CategoryMap(known, np.arange(len(known) + 1.0)[None]).apply(Categories(codes, labels), places)
+    return places.ravel().astype(np.int64)
+
+
 def _tally_labels(labels: list[str], column: Categories) -> Ints:
-    places = {label: place for place, label in enumerate(labels)} | {BLANK: len(labels) + 1}
-    bins = np.array([places.get(label, len(labels)) for label in column.labels], np.int64)
+    bins = match_labels(column.labels, labels)
+    bins[[label == BLANK for label in column.labels]] = len(labels) + 1
     counts = np.bincount(column.codes, minlength=len(bins))
     return np.bincount(bins, counts, len(labels) + 3).astype(np.int64)
 

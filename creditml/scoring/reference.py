@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from creditml.backtest.pipeline import Pipeline
+from creditml.backtest.pipeline import Members, Pipeline
 from creditml.backtest.sample import Sample
 from creditml.backtest.training import Fit
 from creditml.evaluation.quantiles import sample_rows
@@ -43,7 +43,9 @@ def typical_predictions(fit: Fit) -> Floats:
 
     Some kinds score their own training rows more boldly than others, so theirs are the inner ones.
     """
-    if fit.pipeline.kind not in _RECALL_THEIR_ROWS:
+    encoder = fit.pipeline.encoder
+    parts = encoder.pipelines if isinstance(encoder, Members) else [fit.pipeline]
+    if not any(part.kind in _RECALL_THEIR_ROWS for part in parts):
         return fit.fitted
     predictions = np.full(len(fit.fitted), np.nan)
     predictions[fit.inner_rows] = fit.inner_predictions

@@ -127,6 +127,7 @@ class Scorer:
         if (key := pipeline.record.get("id")) in piece.formats:
             _require_ids(piece.raw[key], rows)
         schema = self._schema(piece.formats.__contains__)
+        _require_shares(piece, pipeline, rows)
         table, columns = _read(piece, schema, rows, counts)
         predictions = pipeline.predict(columns, rows)
         name = self._task.PREDICTION
@@ -177,8 +178,9 @@ def _unseen(
     for name, labels in known.items():
         column = columns[name]
         assert isinstance(column, Categories)
-        if not labels.issuperset(column.labels):
-            new = np.array([label not in labels for label in column.labels])[column.codes]
+        is_new = drift.match_labels(column.labels, list(labels)) == len(labels)
+        if is_new.any():
+            new = is_new[column.codes]
             counts.unseen[name] = int(new.sum())
             flags.append(pl.when(pl.Series(new)).then(pl.lit(name)))
     if not flags:
@@ -196,6 +198,21 @@ def _require_ids(ids: pl.Series, rows: Ints) -> None:
     if is_layout.any():
         rule = "Every row must be a loan with an id. Remove empty rows and totals."
         values.refuse(ids, is_layout.to_numpy(), rows, rule)
+
+
+def _require_shares(piece: Piece, pipeline: Pipeline, rows: Ints) -> None:
+    """Training read 13.5% as 0.135, so a typed 13.5 is refused, as that text is.
+
+    A typed column has no other way to say 105%, so the limit grows with the training range.
+    """
+    features = pipeline.record.get("reference", {}).get("features", {})
+    for name, form in piece.formats.items():
+        column, span = piece.raw[name], features.get(name, {}).get("range")
+        is_own = name not in pipeline.schema.derive
+        if form.unit == "%" and span and is_own and column.dtype.is_numeric():
+            limit = max(1, *(2 * abs(end) for end in span))
+            rule = "Training had it in %, so a bare number is a share. Write 13.5% as 0.135."
+            values.refuse(column, np.abs(values.to_numbers(column, rows)) > limit, rows, rule)
 
 
 def _as_given(ids: pl.Series) -> pl.Series:

@@ -11,8 +11,10 @@ from click.testing import CliRunner
 
 import creditml
 from creditml.cli import main
+from creditml.jobs import score as job
 from creditml.loans.lending import SCALE
 from creditml.loans.simulation import simulate_loans
+from creditml.scoring import drift
 from tests.jobs.small_book import LOGIT, loans, scenario
 
 DATE = datetime.date(2025, 1, 1)
@@ -139,6 +141,51 @@ def test_a_new_category_is_flagged_and_counted(score):
     assert "new to the model: home 2" in outcome.stdout
 
 
+def test_a_label_in_another_case_is_neither_new_nor_drift(score):
+    _, scores, summary = score(loans())
+    shouted = loans().with_columns(pl.col("home").str.to_uppercase())
+    _, again, same = score(shouted, "--fail-on-drift")
+    assert again.equals(scores) and same == summary
+
+
+def test_a_per_cent_without_its_sign_is_refused_in_a_typed_column_too(tmp_path):
+    written = (pl.col("rate", "utilisation") * 100).round(2).cast(pl.String) + "%"
+    loans().with_columns(written).write_csv(data := tmp_path / "loans.csv")
+    settings = scenario(models=LOGIT, data={"features": ["rate", "utilisation"]})
+    creditml.run(settings, data, out=tmp_path / "run")
+    model = creditml.load_model(tmp_path / "run/model.cml")
+    book = loans()[:3].with_columns(
+        rate=pl.Series([0.135, 13.5, 0.135]), utilisation=pl.Series([1.05, 0.5, 50])
+    )
+    scores = model.score(book, max_bad_share=1)
+    assert scores["pd"].is_null().to_list() == [False, True, True]
+    assert scores["error"][1].startswith("rate: ") and "0.135" in scores["error"][1]
+
+
+def test_a_blend_with_a_deep_forest_raises_no_alert_on_new_rows(tmp_path):
+    forests = [
+        {"kind": "forest", "name": f"f{size}", "n_estimators": size, "min_samples_leaf": 1}
+        for size in (30, 40)
+    ]
+    settings = scenario(
+        models=[*forests, {"kind": "blend"}], backtest={"start": datetime.date(2023, 1, 1)}
+    )
+    creditml.run(settings, loans(), out=tmp_path / "run")
+    simulate_loans(3000, seed=9).write_parquet(data := tmp_path / "new.parquet")
+    summary = job.score(
+        tmp_path / "run/models/blend.cml", [data], tmp_path / "s.csv", reasons="none"
+    )
+    assert summary["drift"]["score"]["verdict"] != "drift"
+
+
+def test_an_alert_that_may_be_chance_says_so(score):
+    book = loans().sample(40, seed=0)
+    slight = book.with_columns(book["bureau_score"].clone().scatter(range(3), None))
+    assert "may be chance" in score(slight, "--fail-on-drift", status=3)[0].stdout
+    clear = book.with_columns(bureau_score=None)
+    assert "may be chance" not in score(clear, "--fail-on-drift", status=3)[0].stdout
+
+
 @pytest.mark.parametrize("model", ["logistic", "boosting"])
 def test_new_rows_like_the_old_raise_no_alert(score, model):
     outcome, _, summary = score(simulate_loans(3000, seed=9), "--fail-on-drift", model=model)
@@ -157,6 +204,13 @@ def test_a_blank_feature_is_an_alert_and_the_others_are_still_checked(score):
     assert found["bureau_score"]["out_of_range"] == (book["bureau_score"] < 500).sum()
     assert "Drift in the score" in outcome.stdout
     score(book, status=0)
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(200, "stable"), (3000, "drift")])
+def test_a_sparse_feature_that_is_all_blank_is_an_alert_too(rows, verdict):
+    sparse = {"edges": [], "range": None, "shares": [0.02, 0.98], "rows": 3000, "chi_square": 3.84}
+    found = drift.judge(sparse, drift.tally(sparse, np.full(rows, np.nan)))
+    assert found["psi"] < 0.25 and found["verdict"] == verdict
 
 
 @pytest.mark.parametrize("rows", [0, 1, 20])
