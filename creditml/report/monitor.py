@@ -51,6 +51,8 @@ def verdict(tables: Tables, record: Record) -> list[str]:
         return said
     pooled, matured = tables["outcomes"].row(-1, named=True), tables["outcomes"]["matured"][:-1]
     if not pooled["matured"]:
+        if tables["outcomes"]["no_outcome"][:-1].sum() == volume["scored"].sum():
+            return [*said, "No scored loan has an outcome. Check that the ids are spelled alike."]
         return [*said, f"No {unit} had matured on {record['as_of']}, so there are no outcomes yet."]
     said.append(
         f"In the {formats.plural(int(matured.sum()), unit)} that had matured on {record['as_of']}, "
@@ -85,6 +87,8 @@ def _drift_sentence(drift: pl.DataFrame, unit: str) -> str:
         return f"That {unit} shows drift in {', '.join(names)}."
     if drift["verdict"][0] == "too few":
         return f"That {unit} has too few rows to judge drift."
+    if not drift["feature"].count():
+        return f"That {unit} shows no drift in the score. Its features were not checked."
     return f"That {unit} shows no drift."
 
 

@@ -19,9 +19,14 @@ from creditml.scenario.loans import LoanScenario, Target
 from creditml.scenario.sections import Data
 
 _SCORED_ON = "first score_date"
-_OPEN = "still open"
+_OPEN, _BLANK = "still open", "no status"
 _WAITING = ("outcome not yet known on as_of", "horizon ends after the last snapshot")
 _MOST_UNSETTLED = 0.05
+_UNTIMED = "The label has no timing, so a period counts once 95% of it has closed."
+_UNTIMED_FLAG = (
+    "The label has no timing and no open status, so every outcome given is taken as final. Leave "
+    "it blank for loans that may still go bad, or recent default rates will be too low."
+)
 
 
 def with_outcomes(
@@ -44,20 +49,23 @@ def with_outcomes(
             rule = "An earlier row has that id. Give one outcome for each loan."
             values.refuse(ids.alias(data.id), repeated, np.arange(len(ids)), rule)
         table.exclusions.add(np.flatnonzero(~scored), "not scored")
+        if not target.panel:  # A lender's extract lists declined loans too, with no status.
+            rows = table.exclusions.remaining()
+            statuses = read_statuses(target, table.frame[target.column].gather(rows))
+            table.exclusions.add(rows[statuses == Status.MISSING], _BLANK)
+            if not target.timed:
+                table.exclusions.add(rows[statuses == Status.OPEN], _OPEN)
+                notes.append(_UNTIMED if target.open else _UNTIMED_FLAG)
         if target.timed and not data.date:
             scenario, table = _dated_by_scoring(scenario, table, ids, scores)
             notes.append("The outcomes have no loan date, so each loan's first score_date is used.")
-        if not target.timed:
-            rows = table.exclusions.remaining()
-            statuses = read_statuses(target, table.frame[target.column].gather(rows))
-            table.exclusions.add(rows[statuses == Status.OPEN], _OPEN)
-            notes.append("The label has no timing, so a period counts once 95% of it has closed.")
         actual = label_loans(scenario, table).labels.target
         outcomes = (
             pl.DataFrame({"id": ids, "actual": actual, "found": True})
             .with_columns(row=pl.int_range(pl.len()))
             .join(table.exclusions.table(), on="row", how="left", maintain_order="left")
             .filter(scored)
+            .filter(pl.col("reason").ne_missing(_BLANK))
         )
         if target.panel:  # The snapshot that was scored is the last one up to the score's date.
             dates = table.dates(str(data.date), np.flatnonzero(scored))

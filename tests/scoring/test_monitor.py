@@ -13,6 +13,7 @@ from creditml.cli import main
 from creditml.jobs.monitor import monitor
 from creditml.jobs.score import score
 from creditml.loans.simulation import simulate_loans
+from creditml.report.monitor import verdict
 from tests.jobs.small_book import LOGIT, loans, scenario
 
 AS_OF = datetime.date(2024, 12, 31)
@@ -71,6 +72,38 @@ def test_outcomes_follow_the_label_rule_on_matured_periods_only(model, runs, tmp
     assert found["default_rate"][-1] == pytest.approx(known["bad"].mean())
     assert found["auc"][-1] == pytest.approx(roc_auc_score(known["bad"], pd))
     assert tables["grades"]["defaults"].sum() == known["bad"].sum()
+
+
+def test_a_blank_status_is_no_outcome(model, runs, tmp_path):
+    booked = ~pl.col("loan_id").is_in(YEARS[2022]["loan_id"][:7].implode())
+    blanked = BOOK.with_columns(pl.when(booked).then(pl.col("status", "issued")))
+    found, expected = (
+        monitor(model, [runs], tmp_path, outcomes, AS_OF, "year")[0]["outcomes"]
+        for outcomes in (blanked, BOOK.filter(booked))
+    )
+    assert found.equals(expected) and found["no_outcome"][-1] == 7
+
+
+def test_ids_that_match_nothing_are_not_called_immature(model, runs, tmp_path):
+    outcomes = BOOK.with_columns(pl.format("L{}", "loan_id").alias("loan_id"))
+    assert "Check that the ids" in verdict(*monitor(model, [runs], tmp_path, outcomes, AS_OF))[-1]
+
+
+def test_a_flag_without_timing_waits_while_it_is_blank(tmp_path):
+    settings = {
+        "data": {"id": "loan_id", "features": ["rate"]},
+        "target": {"column": "bad"},
+        "backtest": {"folds": 2, "inner": 2},
+        "models": LOGIT,
+    }
+    creditml.run(settings, loans().with_columns(bad=BAD), out=tmp_path / "run")
+    model = tmp_path / "run/model.cml"
+    for year in (2022, 2024):
+        scored(model, YEARS[year], tmp_path / f"s/{year}.csv", datetime.date(year, 1, 1))
+    outcomes = BOOK.with_columns(bad=pl.when(BAD | (pl.col("issued").dt.year() < 2024)).then(BAD))
+    tables, record = monitor(model, [tmp_path / "s"], tmp_path / "out", outcomes, AS_OF)
+    assert tables["outcomes"]["matured"].to_list() == [True, False, True]
+    assert "taken as final" in record["notes"][0]
 
 
 def test_outcomes_without_a_date_count_from_the_score(model, runs, tmp_path):
@@ -144,6 +177,7 @@ def test_a_summary_of_another_run_is_not_used(model, runs, tmp_path):
     tables, record = monitor(model, [copy], tmp_path / "out")
     assert tables["drift"]["feature"].to_list() == [None]
     assert "No summary matches 'a.parquet'" in record["notes"][0]
+    assert "features were not checked" in verdict(tables, record)[1]
 
 
 def test_what_is_refused(model, models, runs, tmp_path):
