@@ -52,8 +52,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def _clear_abandoned(folder: Path) -> None:
     """Remove the unfinished files of jobs that were killed outright, a day or more ago."""
-    for new in folder.glob(f"{_HIDDEN}*/new"):
+    for workshop in folder.glob(f"{_HIDDEN}*"):
         with suppress(OSError):
-            if new.is_file() and time.time() - new.stat().st_mtime > _ABANDONED_AFTER:
-                new.unlink()
-                new.parent.rmdir()
+            last = new if (new := workshop / "new").is_file() else workshop
+            if time.time() - last.stat().st_mtime > _ABANDONED_AFTER:
+                new.unlink(missing_ok=True)  # A folder stays, since `old` may be the only copy.
+                workshop.rmdir()

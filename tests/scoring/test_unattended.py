@@ -71,6 +71,8 @@ def test_what_a_killed_job_left_is_cleared_a_day_later(model):
         (left := Path(f".creditml-{name}/new")).parent.mkdir()
         left.write_text("half")
         os.utime(left, (time.time() - age,) * 2)
+    (empty := Path(".creditml-summary")).mkdir()
+    os.utime(empty, (time.time() - 90_000,) * 2)
     job.score(model, ["a.parquet"], Path("s.csv"))
     assert [path.name for path in Path().glob(".*")] == [".creditml-running"]
 
