@@ -31,7 +31,7 @@ def judge(reference: Reference, counts: Ints) -> dict[str, Any]:
     bins, rows = counts[:-1], int(counts[:-1].sum())
     index, critical, verdict = None, None, "too few"
     if rows:
-        index = psi(np.array(reference["shares"]), bins * 1.0, reference["rows"], rows)
+        index = psi(np.array(reference["shares"]), bins.astype(float), reference["rows"], rows)
         critical = reference["chi_square"] * (1 / reference["rows"] + 1 / rows)
         is_lost = bins[-1] == rows and rows * (1 - reference["shares"][-1]) >= _SURELY_FILLED
         if is_lost or index > max(LARGE, critical):
