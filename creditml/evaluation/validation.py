@@ -76,6 +76,12 @@ def spiegelhalter(pd: Floats, target: Floats, weight: Floats, groups: Ints | Non
     variance = np.sum((spread if groups is None else np.bincount(groups, spread)) ** 2)
     if variance == 0:
         return Verdict(note="every PD is 0, 0.5 or 1")
+    if np.ptp(weight):  # Weights may follow the outcome: take those of the misses that occurred.
+        seen, expected = (
+            np.average(weight, weights=lever * (1 - 2 * pd) * squares)
+            for squares in ((target - pd) ** 2, pd * (1 - pd))
+        )
+        variance *= seen / expected
     z = float(np.sum(lever * (target - pd)) / math.sqrt(variance))
     return Verdict(z, two_sided_p(z, 1.0))
 

@@ -89,6 +89,8 @@ def _check_range(column: pl.Series) -> None:
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if low < 0:
         cause = "They may be log-odds or codes for a missing PD. Give probabilities."
+    elif not np.ptp(numbers[wrong]) and high >= 99:
+        cause = f"Only {high:g} lies outside, so it may be a code for a missing PD."
     elif high <= 100:
         cause = "They look like percentages. Divide them by 100."
     else:

@@ -9,6 +9,7 @@ import polars as pl
 from creditml.backtest.engine import Results
 from creditml.backtest.sample import Sample
 from creditml.evaluation.binomial import jeffreys_interval, jeffreys_p
+from creditml.evaluation.classification import ratio
 from creditml.evaluation.quantiles import distribution
 from creditml.evaluation.ranking import Ranking
 from creditml.evaluation.validation import binomial_p, light
@@ -75,9 +76,13 @@ def grades_table(
             for name, shared in (("binomial_p", 0), ("correlated_p", correlation))
         }
         columns = {"period": period} | scale.describe(used) | own | tests
-        lights = [light(p_value) for p_value in own["jeffreys_p"]]
-        frames.append(pl.DataFrame(columns | {"light": lights}, nan_to_null=True))
+        frames.append(pl.DataFrame(columns | {"light": jeffreys_lights(own)}, nan_to_null=True))
     return pl.concat(frames)
+
+
+def jeffreys_lights(cells: dict[str, np.ndarray]) -> list[str | None]:
+    """A cell with no default passes, although a tiny PD on few loans gives a small p-value."""
+    return [light(p_value) for p_value in np.where(cells["defaults"], cells["jeffreys_p"], 1)]
 
 
 def calibration_table(results: Results, predictions: Floats, ranking: Ranking) -> pl.DataFrame:
@@ -96,6 +101,7 @@ def rates(
 
     Tests use the number of independent, equally weighted loans that would be as precise: Kish's
     effective size, with the rows of one group in a cell counted as one loan of their summed weight.
+    Kish takes weights to be blind to the outcome, so the size is corrected where they are not.
     """
     target, weight = sample.target[rows], sample.weight[rows]
     used = np.flatnonzero(loans := np.bincount(cells))
@@ -110,6 +116,8 @@ def rates(
         unit_cells, unit_weight = units % len(loans), np.bincount(unit, weight)
     size = total**2 / np.bincount(unit_cells, unit_weight**2)[used]
     rate, mean_pd = bad / total, predicted / total
+    excess = _weight_of_bad(target, weight, cells) - 1
+    size *= (1 + excess * rate) / (1 + excess * (1 - rate))
     low, high = jeffreys_interval(size, size * rate)
     return used, {
         "loans": loans[used],
@@ -121,3 +129,14 @@ def rates(
         "high": high,
         "jeffreys_p": jeffreys_p(size, size * rate, mean_pd),
     }
+
+
+def _weight_of_bad(target: Floats, weight: Floats, cells: Ints) -> float:
+    """A bad loan's weight over that of its cell's good ones: 0.1 if a tenth of those were kept."""
+    if not np.ptp(weight):
+        return 1.0
+    good, bad = weight * (1 - target), np.flatnonzero(target)
+    inverse = ratio(*(np.bincount(cells, own).astype(np.float64) for own in (good, good * weight)))
+    bad = bad[~np.isnan(inverse[cells[bad]])]
+    own = weight[bad]
+    return float(np.average(own * inverse[cells[bad]], weights=own)) if own.any() else 1.0

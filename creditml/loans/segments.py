@@ -12,10 +12,9 @@ from creditml.evaluation import metrics
 from creditml.evaluation.classification import ratio
 from creditml.evaluation.quantiles import distribution
 from creditml.evaluation.ranking import Ranking
-from creditml.evaluation.validation import light
 from creditml.features.categories import Categories
 from creditml.kernels.arrays import Flags, Floats, Ints
-from creditml.loans.grades import rates, rounded
+from creditml.loans.grades import jeffreys_lights, rates, rounded
 
 LEAST_BORROWERS = 10  # A report names no value that fewer share.
 _MOST_SEGMENTS, _MOST_GRADES, _BANDS = 12, 50, 5
@@ -75,11 +74,11 @@ def segments_table(
         own["auc"] = np.array([auc.value if auc else np.nan for auc in aucs])
         if approved is not None:
             share = np.bincount(cells, weight * approved)[used] / np.bincount(cells, weight)[used]
-            large = own["effective_loans"] >= _LEAST_TO_COMPARE
+            large = np.minimum(own["loans"], own["effective_loans"]) >= _LEAST_TO_COMPARE
             highest = np.where(large, share[large].max(initial=0), 0)
             own |= {"approval_rate": share, "approval_ratio": ratio(share, highest)}
         head = {"column": name, "segment": [column.labels[cell] for cell in used]}
-        lights = {"light": [light(p_value) for p_value in own["jeffreys_p"]]}
+        lights = {"light": jeffreys_lights(own)}
         frames.append(pl.DataFrame(head | own | lights, nan_to_null=True))
     return pl.concat(frames)
 

@@ -61,8 +61,7 @@ def tests_table(
             **_spread(now[period], initial),
         }
         for test, verdict in verdicts.items():
-            colour = _psi_light(verdict) if test == "psi" else validation.light(verdict.p_value)
-            lines.append((period, test, *verdict, colour))
+            lines.append((period, test, *verdict, _light(test, verdict)))
     return pl.DataFrame(lines, _COLUMNS, orient="row")
 
 
@@ -154,6 +153,12 @@ def _spread(now: _Tally, before: _Tally | None) -> dict[str, Verdict]:
         "herfindahl": Verdict(index, None, first_index),
         "psi": Verdict(stability.psi(earlier, shares, before.size, now.size), None, critical),
     }
+
+
+def _light(test: str, verdict: Verdict) -> str | None:
+    if test == "jeffreys" and verdict.statistic == 0:  # No default, so no PD was too low.
+        return "green"
+    return _psi_light(verdict) if test == "psi" else validation.light(verdict.p_value)
 
 
 def _psi_light(psi: Verdict) -> str | None:

@@ -1,3 +1,6 @@
+import datetime
+
+import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
@@ -65,11 +68,54 @@ def test_a_book_with_few_defaults(defaults, tmp_path):
         (pl.col("pd") * 100, "percentages"),
         (800 - 1000 * pl.col("pd"), "credit scores"),
         (pl.col("pd").log(), "log-odds"),
+        (pl.col("pd").replace(0.1, 99), "Only 99 lies outside"),
     ],
 )
 def test_pds_outside_0_to_1_are_refused_with_the_likely_cause(pd, cause):
     with pytest.raises(CreditmlError, match=cause):
         validate(BOOK.with_columns(pd=pd), "bad", "pd")
+
+
+def test_sampling_the_good_loans_keeps_the_power_of_the_tests():
+    place = pl.int_range(pl.len()).over("rating", "bad")
+    book = pl.concat([BOOK] * 10)
+    kept = book.filter((pl.col("bad") == 1) | (place % 10 == 0))
+    whole, sampled = (
+        validate(rows, "bad", "pd", **keys)
+        for rows, keys in [
+            (book, {}),
+            (kept.with_columns(w=10 - 9 * pl.col("bad")), {"weight": "w"}),
+        ]
+    )
+    z = [one.pd_tests.filter(test="spiegelhalter")["statistic"].item() for one in (whole, sampled)]
+    assert 0.7 * z[0] < z[1] < z[0]
+    # From all the bad loans and a tenth of the good, a rate r has 1 + 9r times the variance.
+    expected = whole.grades["loans"] / (1 + 9 * whole.grades["default_rate"])
+    assert sampled.grades["effective_loans"].to_list() == approx(expected.to_list())
+
+
+def test_a_grade_with_no_default_is_not_called_too_low():
+    book = pl.DataFrame({"pd": [1e-6] * 20, "bad": 0, "branch": "north"})
+    result = validate(book, "bad", "pd", segments=["branch"])
+    assert result.grades["jeffreys_p"].item() < 0.01
+    for table in (result.grades, result.segments, result.pd_tests.filter(test="jeffreys")):
+        assert table["light"].item() == "green"
+
+
+def test_the_first_screen_tells_of_a_failure_in_the_latest_period(tmp_path):
+    years = [BOOK.with_columns(date=datetime.date(year, 1, 1)) for year in (2020, 2021, 2022)]
+    shuffled = np.random.default_rng(0).permutation(BOOK["bad"].to_numpy())
+    book = pl.concat([*years[:2], years[2].with_columns(bad=shuffled)])
+    validate(book, "bad", "pd", date="date", z=0.05, out=tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text()
+    assert "AUC of grades" in page.partition("In the latest period, 2022,")[2].partition("<")[0]
+    assert "AUC of grades by period" in page and "AUC by fold" not in page
+    assert "Refitted on all loans" not in page and "backwards" not in page
+
+
+def test_chances_of_repayment_are_called_backwards(tmp_path):
+    validate(BOOK.with_columns(pd=1 - pl.col("pd")), "bad", "pd", out=tmp_path / "out")
+    assert "rank backwards" in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_message_names_the_option():

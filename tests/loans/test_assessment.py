@@ -251,6 +251,12 @@ def test_grades_and_calibration_bands(run):
     for (model, period), table in run.grades.group_by("model", "period"):
         rows = forecasts(run, model, period)
         assert table["loans"].sum() == len(rows)
+        weight, good = pl.col("weight"), pl.col("actual") == 0
+        usual = (weight**2 * good).sum() / (weight * good).sum()
+        cell = np.searchsorted(table["pd_from"], rows["prediction"], side="right")
+        bad = rows.with_columns(cell=cell).with_columns(k=weight / usual.over("cell"))
+        bad = bad.filter(~good, pl.col("k").is_finite())
+        relative = np.average(bad["k"], weights=bad["weight"]) if len(bad) else 1
         for grade in table.to_dicts():
             inside = rows.filter(
                 pl.col("prediction").is_between(grade["pd_from"], grade["pd_to"], "left")
@@ -258,7 +264,11 @@ def test_grades_and_calibration_bands(run):
             assert (grade["loans"], grade["defaults"]) == (len(inside), inside["bad"].sum())
             assert grade["mean_pd"] == approx(total(inside, "prediction") / total(inside))
             assert grade["default_rate"] == approx(total(inside, "bad") / total(inside))
-            assert grade["effective_loans"] == approx(total(inside) ** 2 / total(inside, "weight"))
+            rate, excess = grade["default_rate"], relative - 1
+            kish = total(inside) ** 2 / total(inside, "weight")
+            assert grade["effective_loans"] == approx(
+                kish * (1 + excess * rate) / (1 + excess * (1 - rate))
+            )
     rows, start = forecasts(run, "logistic").sort("prediction"), 0
     for band in run.calibration.filter(model="logistic").to_dicts():
         inside, start = rows.slice(start, band["loans"]), start + band["loans"]

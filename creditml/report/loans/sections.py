@@ -42,7 +42,10 @@ def _contents(findings: Findings) -> dict[str, str]:
 
 
 def _model_charts(findings: Findings) -> list[Plot]:
-    plots = [charts.auc_by_period(findings), charts.pd_by_period(findings)]
+    if findings.record["pds_are_given"] and not findings.point_in_time:  # Folds would hide a trend.
+        plots = validation.trends(findings)
+    else:
+        plots = [charts.auc_by_period(findings), charts.pd_by_period(findings)]
     plots += [*charts.curves(findings), charts.calibration(findings)]
     if len(findings.models) > 1:
         plots += [charts.train_against_test(findings), charts.interpretability(findings)]

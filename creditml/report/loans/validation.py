@@ -7,7 +7,7 @@ from typing import Any
 from creditml.report import formats
 from creditml.report.findings import Findings, Row, limits
 from creditml.report.grids import Cell, Grid, light
-from creditml.report.plot import Bar, Bars, Plot, Series, number_axis
+from creditml.report.plot import Bar, Bars, Plot, Series, label_axis, number_axis
 
 _MOST_PERIODS = 60
 _FOUR_FIFTHS = 0.8
@@ -48,6 +48,10 @@ def cautions(findings: Findings) -> list[str]:
     if failed := findings.rows("pd_tests", period="all", light="red"):
         names = ", ".join(TESTS[row["test"]][0] for row in failed)
         found.append(f"Over all tested loans, {champion} fails these validation tests: {names}.")
+    for latest in _periods(findings.rows("pd_tests"))[1:][-1:] if _is_by_date(findings) else []:
+        if failed := findings.rows("pd_tests", period=latest, light="red"):
+            names = ", ".join(TESTS[row["test"]][0] for row in failed)
+            found.append(f"In the latest period, {latest}, {champion} fails: {names}.")
     if low := findings.rows("grades", model=champion, period="all", light="red"):
         names = ", ".join(str(row["grade"]) for row in low)
         found.append(
@@ -58,6 +62,42 @@ def cautions(findings: Findings) -> list[str]:
         more = f"; and {len(few) - 5} more" if len(few) > 5 else ""
         found.append(f"Approved at under four fifths of the best segment's rate: {names}{more}.")
     return found
+
+
+def trends(findings: Findings) -> list[Plot]:
+    """The champion's ranking and level through the tests' periods, if there are several."""
+    aucs, levels = (findings.rows("pd_tests", test=test)[1:] for test in ("auc", "jeffreys"))
+    if len(aucs) < 2:
+        return []
+    across = label_axis("Loans made in", [row["period"] for row in aucs])
+
+    def line(name: str, style: str, rows: list[Row], column: str) -> Series:
+        return Series(name, style, range(len(rows)), [row[column] for row in rows], dots=True)
+
+    auc = line(findings.champion, "model-0", aucs, "statistic")
+    bad = line("went bad", "guide", levels, "statistic")
+    mean = line(findings.champion, "model-0", levels, "reference")
+    return [
+        Plot(
+            "AUC of grades by period",
+            "0.5 is chance and 1 is perfect.",
+            across,
+            number_axis("AUC", [0.5, *auc.y], "{:.3g}".format),
+            [auc],
+        ),
+        Plot(
+            "Mean PD and bad rate by period",
+            "A calibrated model follows the share that went bad.",
+            across,
+            number_axis("Share of tested loans", [0, *bad.y, *mean.y], formats.share),
+            [bad, mean],
+        ),
+    ]
+
+
+def _is_by_date(findings: Findings) -> bool:
+    """Whether the tests' periods are spans of time, and not folds or draws."""
+    return bool(findings.point_in_time or findings.record["pds_are_given"])
 
 
 def _seldom_approved(row: Row) -> bool:
@@ -192,7 +232,7 @@ def _vintages(findings: Findings) -> Plot | None:
     return Plot(
         "Vintage curves",
         "Loans by when they were made, defaults after the horizon included. A curve ends at the "
-        "age to which its youngest loan is known.",
+        "age to which its youngest loan is known. The latest seven cohorts at most are drawn.",
         number_axis("Months on book", [x for line in lines for x in line.x], "{:g}".format),
         number_axis("Share defaulted", [0, *(y for line in lines for y in line.y)], formats.share),
         lines,

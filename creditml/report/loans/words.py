@@ -20,7 +20,8 @@ def verdict(findings: Findings) -> list[str]:
 
 def cautions(findings: Findings) -> list[str]:
     """What should temper the verdict in this run."""
-    found = [_not_in_time(findings), _miscalibration(findings), *_money_cautions(findings)]
+    found = [_backwards(findings), _not_in_time(findings), _miscalibration(findings)]
+    found += _money_cautions(findings)
     return [*filter(None, found), *validation.cautions(findings), *findings.record["notes"]]
 
 
@@ -61,7 +62,8 @@ def _cutoff(findings: Findings) -> str:
         return "The champion declines a loan at its own break-even PD, margin / (margin + LGD)."
     rule = findings.booked(findings.champion)["description"]
     z = formats.threshold(cutoff["z"])
-    sentence = f'Refitted on all loans, the champion declines from Z = {z}, by the rule "{rule}".'
+    who = "The model" if _given(findings) else "Refitted on all loans, the champion"
+    sentence = f'{who} declines from Z = {z}, by the rule "{rule}".'
     return sentence + (" That approves every loan." if cutoff["z"] >= 1 else "")
 
 
@@ -104,6 +106,16 @@ def _against_incumbents(findings: Findings) -> str:
             f"(95% interval {limits(net, formats.gain, f'{basis}_')}{noise})."
         )
     return " ".join(sentences)
+
+
+def _backwards(findings: Findings) -> str:
+    high = findings.metric(findings.champion, "auc")["high"]
+    if high is None or high >= 0.5:
+        return ""
+    return (
+        f"The PDs of {findings.champion} rank backwards: the higher ones defaulted less often. "
+        "Check which outcome is the bad one, and that a PD is not the chance of repayment."
+    )
 
 
 def _not_in_time(findings: Findings) -> str:
