@@ -1,5 +1,6 @@
 """Returns, as the run sees them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,16 +19,17 @@ from creditml.evaluation.metrics import Interval
 from creditml.kernels.arrays import Floats
 from creditml.returns.accuracy import Accuracy
 from creditml.returns.direction import forecast_signs
-from creditml.returns.labels import label_returns
+from creditml.returns.labels import label_returns, on_weekdays
 from creditml.returns.leakage import audit_returns, leakage_notes
 from creditml.returns.paths import penalty_paths
 from creditml.returns.portfolios import sort_stocks
 from creditml.returns.timeline import Timeline
 from creditml.returns.trading import Market, time_the_market
 from creditml.scenario.model_entry import ModelEntry
-from creditml.scenario.returns import ReturnScenario
+from creditml.scenario.returns import ReturnScenario, Target
 
 RETURNS = Task("returns", "continuous", inner_by_time=True, measures_training=False)
+_CODE_BELOW = -10  # As a share. Not even a log return falls so far.
 
 
 def default_models() -> list[ModelEntry]:
@@ -98,16 +100,38 @@ class ReturnBook:
                 f"{repeated:,} tested rows repeat a stock within its cross-section. Rank "
                 "correlations and portfolios use the first."
             )
-        if not scenario.target.percent and looks_like_percent(self.sample.target):
+        target, returns = scenario.target, self.sample.target
+        if _may_mean_trading_days(target, self.sample):
+            yield (
+                f"The rows fall on weekdays, but target.horizon = {target.horizon!r} counts "
+                "calendar days. If it means trading days, the models trained on returns that had "
+                'not ended, and yearly figures are too large: write "1w" for 5, "1mo" for 21 and '
+                '"1y" for 252.'
+            )
+        if target.percent:
+            return
+        if looks_like_percent(returns, target):
             yield (
                 "The returns look like per cent, but are read as shares, so the trading figures "
                 "would be 100 times too large. If they are, set target.percent = true."
             )
+        elif codes := np.count_nonzero(returns < _CODE_BELOW):
+            yield (
+                f"Returns go as low as {returns.min():g}, and {codes:,} of them are below "
+                f"{_CODE_BELOW}. No loss is so large, yet every figure here includes them. If they "
+                "are codes for a missing return, blank them with NULLIF in [derive]."
+            )
 
 
-def looks_like_percent(returns: Floats) -> bool:
-    """As shares, half of them would be moves of over 50%."""
-    return bool(np.median(np.abs(returns)) > 0.5)
+def looks_like_percent(returns: Floats, target: Target) -> bool:
+    """As shares, half of them would be moves of over 50% a month, or 9% a day."""
+    return bool(np.median(np.abs(returns)) > 0.5 * math.sqrt(target.months))
+
+
+def _may_mean_trading_days(target: Target, sample: Sample) -> bool:
+    if target.is_one_day or not target.horizon.endswith("d"):
+        return False
+    return on_weekdays(pl.Series(sample.dates).cast(pl.Date))
 
 
 def prepare(scenario: ReturnScenario, table: Table) -> ReturnBook:

@@ -10,6 +10,8 @@ from creditml.kernels.arrays import Floats, Ints
 from creditml.scenario.durations import parse_duration
 from creditml.scenario.returns import ReturnScenario
 
+_FRIDAY = 5
+
 
 def label_returns(scenario: ReturnScenario, table: Table) -> Labels:
     """Rows without a return are added to the table's exclusions."""
@@ -36,6 +38,11 @@ def offset(dates: pl.Series, span: str, times: int = 1) -> pl.Series:
     distinct = dates.unique().sort()
     moved = distinct.dt.offset_by(parse_duration(span).times(times))
     return moved.gather(np.searchsorted(days(distinct), days(dates)))
+
+
+def on_weekdays(dates: pl.Series) -> bool:
+    """Whether no date is a Saturday or a Sunday, as in an exchange's daily prices."""
+    return not (dates.dt.weekday() > _FRIDAY).any()
 
 
 def _one_horizon_later(
@@ -67,6 +74,8 @@ def _one_horizon_later(
         )
         values.refuse(dates, ~pl.Series(held).is_first_distinct().to_numpy(), rows, rule)
     ends, order = offset(dates, target.horizon), np.argsort(held)
+    if target.is_one_day and on_weekdays(every_date):  # A weekend is no gap.
+        ends = ends.dt.add_business_days(0, roll="forward")
     wanted = keys(rows, ends)
     place = order[np.minimum(np.searchsorted(held[order], wanted), len(held) - 1)]
     matched = held[place] == wanted

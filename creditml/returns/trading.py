@@ -17,6 +17,7 @@ from creditml.returns.labels import offset
 from creditml.returns.timeline import Timeline
 from creditml.scenario.returns import ReturnScenario
 
+_DAYS_IN_YEAR = 365.25
 _FIGURES = (
     "gross_return", "net_return", "net_return_low", "net_return_high", "volatility", "sharpe",
     "turnover", "break_even_cost", "gain", "gain_low", "gain_high",
@@ -52,6 +53,10 @@ class Market:
 
     @cached_property
     def horizons_in_year(self) -> float:
+        """A day's return is earned only on the days that are traded, so those are counted."""
+        starts = days(self.timeline.dates)
+        if self.scenario.target.is_one_day and len(starts) > 1:
+            return _DAYS_IN_YEAR / float(np.diff(starts).mean())
         return 12 / self.scenario.target.months
 
     def sums(self, values: Floats) -> Floats:

@@ -27,6 +27,10 @@ class Target(Outcome):
         span = parse_duration(self.horizon)
         return span.months + span.days / _DAYS_IN_MONTH
 
+    @property
+    def is_one_day(self) -> bool:
+        return parse_duration(self.horizon) == (0, 1)
+
 
 class Trading(Section):
     table = "trading"
@@ -50,6 +54,11 @@ class ReturnScenario(Scenario):
         """The stretch of time whose rows count as one observation."""
         monthly = self.data.group and self.target.months > 0.9
         return self.trading.cross_section or ("1mo" if monthly else "1d")
+
+    def model_columns(self) -> dict[str, str]:
+        sign = self.sign_model
+        own = {sign.column: f"model {sign.name!r}"} if sign and sign.column else {}
+        return super().model_columns() | own
 
     def label_columns(self) -> dict[str, str]:
         return {} if self.target.lead else super().label_columns()  # A past return is known.

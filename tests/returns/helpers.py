@@ -8,6 +8,11 @@ def months(count, year=1990):
     return [datetime.date(year + month // 12, month % 12 + 1, 1) for month in range(count)]
 
 
+def weekdays(first=datetime.date(2021, 1, 4), last=datetime.date(2022, 12, 30)):
+    dates = pl.date_range(first, last, eager=True)
+    return dates.filter(dates.dt.weekday() <= 5)
+
+
 def scenario(features, models=("ols",), group=None, target=None, **tables):
     data = {"date": "date", "features": list(features)} | ({"group": group} if group else {})
     return {

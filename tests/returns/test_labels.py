@@ -14,12 +14,13 @@ from tests.returns.helpers import panel, scenario, series
 LEAD = {"lead": True}
 
 
-def label(dates, stocks, **keys):
+def label(dates, stocks, horizon="1mo", **keys):
     count = len(stocks)
     frame = pl.DataFrame(
         {"date": pl.Series(dates).str.to_date(), "stock": list(stocks), "ret": np.arange(count) / 8}
     )
-    settings = load_scenario(scenario(["ret"], group="stock", target=LEAD, **keys))
+    target = LEAD | {"horizon": horizon}
+    settings = load_scenario(scenario(["ret"], group="stock", target=target, **keys))
     table = prepare_table(settings, frame)
     labels = label_returns(settings, table)
     return {
@@ -31,6 +32,12 @@ def label(dates, stocks, **keys):
 def test_lead_goes_by_calendar_month_within_a_stock_and_a_gap_gives_no_target():
     dates = ["2021-03-31", "2021-02-26", "2021-01-29", "2021-01-29", "2021-03-31"]
     assert label(dates, "AAABB") == {1: (0, "2021-03-31"), 2: (1, "2021-02-28")}
+
+
+def test_a_weekend_is_no_gap_unless_the_asset_trades_on_it():
+    friday, sunday, monday, wednesday = (f"2021-01-{day:02}" for day in (8, 10, 11, 13))
+    assert label([friday, monday, wednesday], "AAA", "1d") == {0: (1, monday)}
+    assert label([friday, sunday, monday], "AAA", "1d") == {1: (2, monday)}
 
 
 def test_a_row_outside_the_filter_still_gives_its_return():

@@ -11,7 +11,7 @@ from creditml.jobs.init import init
 from creditml.report.findings import Findings
 from creditml.report.returns import verdict
 from creditml.returns.simulation import simulate_returns
-from tests.returns.helpers import panel, pooled, scenario, series
+from tests.returns.helpers import panel, pooled, scenario, series, weekdays
 
 ONE_REFIT = {"start": datetime.date(1992, 1, 1), "step": "10y"}
 DATA = panel()
@@ -97,6 +97,47 @@ def test_timing_replaces_the_position_of_one_horizon_earlier():
     assert 0.2 < held.mean() < 0.8 and result.record["observations"]["overlap"] == 2
     curve = result.strategy_curve.filter(strategy="timing")
     np.testing.assert_allclose(curve["cumulative"], net.cumsum() / 3, atol=1e-12)
+
+
+def daily(mean, spread):
+    dates, random = weekdays(), np.random.default_rng(0)
+    a, noise = random.standard_normal((2, len(dates)))
+    return pl.DataFrame({"date": dates, "a": a, "ret": mean + spread * noise})
+
+
+@pytest.mark.parametrize("lead", [False, True])
+def test_a_year_of_daily_returns_has_only_the_days_that_are_traded(lead):
+    result = creditml.run(scenario("a", target={"horizon": "1d", "lead": lead}), daily(4e-4, 1e-6))
+    held = result.strategies.filter(strategy="buy_and_hold")
+    assert held["gross_return"].item() == pytest.approx(261 * 4e-4, rel=0.01)
+    assert not result.record["notes"]
+
+
+def test_a_horizon_that_may_mean_trading_days_is_pointed_out():
+    result = creditml.run(scenario("a", target={"horizon": "21d"}), daily(0, 0.04))
+    assert "counts calendar days" in result.record["notes"][0]
+
+
+def test_init_judges_the_unit_by_the_horizon():
+    def target(data, horizon):
+        return init(data, "ret", task="returns", horizon=horizon).scenario["target"]
+
+    assert target(daily(0.03, 0.6), "1d")["percent"]
+    assert "percent" not in target(series(600, horizon=60).with_columns(pl.col("ret") + 0.5), "5y")
+
+
+def test_a_code_for_a_missing_return_is_pointed_out():
+    data = series(60)
+    result = creditml.run(scenario("a"), data.with_columns(data["ret"].scatter(40, -99)))
+    assert "as low as -99" in result.record["notes"][-1]
+
+
+def test_an_existing_score_forecasts_the_sign():
+    models = ["ols", {"kind": "column", "column": "a"}]
+    result = creditml.run(scenario("b", models, "stock", backtest=ONE_REFIT), DATA)
+    signs = result.sign_predictions
+    assert np.corrcoef(signs["p_rise"], DATA["a"][signs["row"]])[0, 1] > 0.9
+    assert result.coefficients["term"].to_list()[1:] == ["b"]
 
 
 def test_noise_with_overlapping_horizons_seldom_wins():

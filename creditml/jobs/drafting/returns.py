@@ -38,7 +38,7 @@ def draft_returns(draft: Draft, source: Source) -> None:
     _propose_features(draft, reading)
     book = _leave_out_suspects(draft, source)
     target, scenario = draft.scenario["target"], book.scenario
-    if "percent" not in target and looks_like_percent(book.sample.target):
+    if "percent" not in target and looks_like_percent(book.sample.target, scenario.target):
         target["percent"] = True
         draft.guesses["target.percent"] = "The returns are too large to be shares."
     if not target.setdefault("lead", False):

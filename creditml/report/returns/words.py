@@ -41,6 +41,8 @@ def _wins(findings: Findings) -> str:
 def _why_not(findings: Findings, best: Row) -> str:
     if (best["r2_oos"] or 0) <= 0:
         return ", so the mean known at the time did as well or better"
+    if not findings.record["observations"]["counted"]:
+        return ", but no test is possible, since no cross-section has enough stocks"
     if best["holm_p"] is None:
         count = formats.plural(findings.record["observations"]["counted"], "observation")
         return f", but no test is possible on {count} at this horizon"
