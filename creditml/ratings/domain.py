@@ -15,7 +15,7 @@ from creditml.backtest.task import Task
 from creditml.evaluation.splitters import Split
 from creditml.kernels.arrays import Ints
 from creditml.ratings.assessment import ready_to_rate, tested_tables
-from creditml.ratings.implied import implied_table
+from creditml.ratings.implied import blank_feature_notes, implied_table
 from creditml.ratings.issuers import Issuers, read_issuers
 from creditml.ratings.leakage import audit_ratings, leakage_notes
 from creditml.ratings.picture import margin_tables
@@ -92,7 +92,7 @@ class RatingBook:
             "tested_issuers": len(np.unique(issuers.issuer[tested])),
             "unrated": len(issuers.unrated.keys),
         }
-        notes = leakage_notes(self.audit, tables["metrics"])
+        notes = leakage_notes(self.audit, tables["metrics"]) + blank_feature_notes(issuers)
         return Assessment(tables, pipelines, notes, counts, {"scale": issuers.scale})
 
     def _track(self, results: Results, ordinal: bool) -> Track:

@@ -6,6 +6,7 @@ import polars as pl
 from creditml.backtest.engine import Results
 from creditml.backtest.pipeline import Pipeline
 from creditml.data.values import to_labels
+from creditml.errors import listing
 from creditml.features.categories import BLANK, Categories
 from creditml.features.encoder import Column
 from creditml.kernels.arrays import Flags, Floats, Ints
@@ -60,6 +61,22 @@ def disagreements_table(
         "p_investment_grade": probability[places],
     }
     return pl.concat([issuers.keys[rows], pl.DataFrame(dated | found)], how="horizontal")
+
+
+def blank_feature_notes(issuers: Issuers) -> list[str]:
+    """Features that the backtest could lean on, and that no row to be rated has."""
+    keys, columns = issuers.unrated
+    lacking = [
+        name
+        for name, column in columns.items()
+        if _is_blank(column).all() and _is_blank(issuers.sample.columns[name]).mean() < 0.5
+    ]
+    if keys.is_empty() or not lacking:
+        return []
+    return [
+        f"No unrated row has a value of {listing(lacking)}, which most rated rows have. So the "
+        "implied ratings rest on less than the backtest measured. Fill in or remove each feature."
+    ]
 
 
 def _peers(issuers: Issuers, svm: Pipeline, places: Floats, count: int) -> pl.DataFrame:

@@ -44,10 +44,12 @@ _NOTCHES = {
     **dict.fromkeys(("", "NR", "WR", "WD", "NOTRATED", "UNRATED", "WITHDRAWN"), UNRATED),
 }  # fmt: skip
 _SHORT = r"A-[123]\+?|P-?[123]|PRIME-?[123]|F-?[123]\+?|R-[1-5](?:\((?:HIGH|MIDDLE|MID|LOW)\))?|NP"
-_VIEW = r"STABLE|STA|POSITIVE|POS|NEGATIVE|NEG|DEVELOPING|DEV|EVOLVING"
+_VIEW = r"STABLE|STA|STB|POSITIVE|POS|NEGATIVE|NEG|DEVELOPING|DEV|EVOLVING"
 _WATCH = r"(?:CREDIT|RATING|ON)?WATCH|OUTLOOK|TREND|UNDERREVIEW|RUR|RW[NPE]|CW"
 _WORDS = rf"(?:{_VIEW}|{_WATCH}|SF|EXP|PRELIM|HYB|PI|U)+"
-_MARK = re.compile(rf"^\(P\)|(?:[/,;]?(?:\*[+-]?|\({_WORDS}\)|{_WORDS})|/(?:{_SHORT}|--|NR))$")
+# B, C and D are short-term ratings too, but only after an outlook can they be told from a split.
+_ENDING = rf"/(?:{_SHORT}|--|NR|(?:{_WORDS}|--)/[BCD])"
+_MARK = re.compile(rf"^\(P\)|(?:[/,;]?(?:\*[+-]?|\({_WORDS}\)|{_WORDS})|{_ENDING})$")
 _DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "----")
 _LONGEST = 60
 _NEAR = 3  # Notches: one letter grade.

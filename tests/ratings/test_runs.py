@@ -229,6 +229,21 @@ def test_mistakes_are_explained(change, message):
         run(**change)
 
 
+def test_init_does_not_pass_over_an_issuer_column():
+    numbered = ISSUERS.with_columns(pl.col("issuer").str.slice(-4).cast(pl.Int64))
+    draft = init(numbered.rename({"issuer": "Counterparty"}), "rating", task="ratings")
+    assert draft.scenario["data"]["group"] == "Counterparty"
+    gapped = ISSUERS["issuer"].clone().scatter(ISSUERS["rating"].is_not_null().arg_max(), None)
+    with pytest.raises(CreditmlError, match="'issuer' seems to name the issuer, but is blank in 1"):
+        init(ISSUERS.with_columns(gapped), "rating", task="ratings")
+
+
+def test_a_feature_that_no_unrated_row_has_is_pointed_out(result):
+    notes = run(data={"features": [*FEATURES, "agency"]}).record["notes"]
+    assert any("No unrated row has a value of 'agency'," in note for note in notes)
+    assert not any("No unrated row" in note for note in result.record["notes"])
+
+
 def test_the_corporate_ratings_are_told_apart_for_unseen_issuers(real_data):
     text = (Path(__file__).parents[2] / "scenarios" / "corporate_ratings.toml").read_text()
     svms = [one.model_dump(exclude_none=True) for one in default_models()[:2]]

@@ -15,7 +15,8 @@ NOTCHES = {
     7: ["A-", "A3", "A-/A-2", "A- *+", "A-u", "A\N{MINUS SIGN}"],
     9: ["BBB", "Baa2", "Baa", "BBB*-", "BBB /*+", "BBB (Negative)", "BBB CreditWatch Positive"],
     10: ["BBB-", "Baa3", "BBB (low)", "(P)Baa3", " bbb - ", "Baa3u", "BBB-(EXP)", "BBB- RWN"],
-    11: ["BB+", "Ba1", "BB (high)", "BB+ (sf)", "BB+, Outlook Stable"],
+    11: ["BB+", "Ba1", "BB (high)", "BB+ (sf)", "BB+, Outlook Stable", "BB+/Stable/B"],
+    12: ["BB/Watch Neg/B", "BB Stb", "BB/--/B"],
     20: ["CC", "Ca", "CC (high)"],
     22: ["D", "SD", "RD"],
 }
@@ -38,7 +39,9 @@ def test_a_scale_is_read_back_and_recognised(scale):
     assert SCALES[rated.scale] == SCALES[scale]
 
 
-@pytest.mark.parametrize("symbol", ["BBB++", "AAA+", "Baa4", "Baa3/BB+", "Stable", "7", "U", "E"])
+@pytest.mark.parametrize(
+    "symbol", ["BBB++", "AAA+", "Baa4", "Baa3/BB+", "BB/B", "Stable", "7", "U", "E"]
+)
 def test_an_unknown_symbol_is_named(symbol):
     with pytest.raises(CreditmlError, match=r"data row 2\. It must be one long-term") as error:
         read(["AA", symbol])

@@ -10,6 +10,7 @@ from creditml.backtest.table import prepare_table, read_columns
 from creditml.data import values
 from creditml.data.sources import Reading, Source
 from creditml.data.words import mentions
+from creditml.errors import CreditmlError
 from creditml.jobs.drafting import profile, roles
 from creditml.jobs.drafting.draft import LEAK, Draft
 from creditml.jobs.drafting.features import drafted_scenario, propose_features
@@ -20,7 +21,10 @@ from creditml.ratings.leakage import AGENCY, rating_named
 from creditml.ratings.scales import UNRATED, holds_ratings, read_ratings
 from creditml.scenario.ratings import RatingScenario
 
-_OWNER = r"(issuer|company|corporation|corp|firm|entity|obligor|borrower|organi[sz]ation)"
+_OWNER = (
+    r"(issuer|company|corporation|corp|co|firm|entity|obligor|borrower|organi[sz]ation"
+    r"|counterparty|customer|client)"
+)
 _NAME = rf"^({_OWNER}|({_OWNER} |short |long |legal )?name|conm)$"
 _CODE = (
     rf"ticker|symbol|tic|cik|gvkey|permno|permco|lei|isin|cusip|sedol|ric"
@@ -89,6 +93,19 @@ def _names_agencies(column: pl.Series) -> bool:
     return bool(distinct.str.contains(_AGENCIES).sum() * 2 > len(distinct))
 
 
+def _refuse_issuer_with_blanks(identifiers: list[pl.Series]) -> None:
+    """Passing it over would put an issuer's rows on both sides of a split."""
+    for column in identifiers:
+        filled = profile.filled_values(column)
+        repeats = _FEWEST_ISSUERS <= filled.n_unique() < len(filled) < len(column)
+        if repeats and mentions(column.name, f"{_NAME}|{_CODE}"):
+            raise CreditmlError(
+                f"Column {column.name!r} seems to name the issuer, but is blank in "
+                f"{len(column) - len(filled):,} of the rated rows. Splits must keep an issuer's "
+                "rows together, so fill it in, or pass another column as --group."
+            )
+
+
 def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
     """Of the columns that could name the issuer, the coarsest keeps the most rows together."""
     data = draft.scenario["data"]
@@ -102,6 +119,8 @@ def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
     named = [name for name in usable if mentions(name, f"{_NAME}|{_CODE}")]
     repeating = [name for name in usable if counts[name] < len(identifiers[0])]
     issuers = [name for name in named if name in repeating] or repeating or named
+    if "group" not in data and not set(issuers) & set(repeating):
+        _refuse_issuer_with_blanks(identifiers)
     if "group" not in data and issuers:
         data["group"] = issuers[0]
         draft.guesses["data.group"] = "Taken as the issuer, whose rows stay on one side of a split."
