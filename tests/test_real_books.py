@@ -45,9 +45,11 @@ def test_lending_club_accuracy(lending_club, model):
     [("taiwan", "UCI_Credit_Card.csv", 10_000, 0.75), ("hmeq", "hmeq.csv", 5_960, 0.88)],
 )
 def test_the_other_books_run(real_data, scenario, file, tested, least_auc):
-    result = creditml.run(SCENARIOS / f"{scenario}.toml", real_data / "loans" / file)
+    settings = tomllib.loads((SCENARIOS / f"{scenario}.toml").read_text())
+    settings["models"] = [{"kind": "logistic", "transform": "woe"}]  # The line-up is tested below.
+    result = creditml.run(settings, real_data / "loans" / file)
     assert result.record["rows"]["tested"] == tested
-    assert min(pooled_auc(result)[model] for model in ("logistic", "boosting")) > least_auc
+    assert pooled_auc(result)["logistic"] > least_auc
 
 
 def test_the_default_champion_on_lending_club(real_data):

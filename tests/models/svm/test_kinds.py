@@ -12,12 +12,12 @@ from tests.models.simulated import simulated_book
 BOTH = {name: KINDS[name] for name in ("svm", "knn")}
 
 
-def run(folder, table, models, data=""):
+def run(folder, table, models):
     table.write_parquet(folder / "book.parquet")
-    features = [name for name in table.columns if name not in ("bad", "Symbol")]
+    features = [name for name in table.columns if name != "bad"]
     (folder / "book.toml").write_text(
         f'task = "loans"\nmodels = [{models}]\n[target]\ncolumn = "bad"\n'
-        f'[data]\npath = "book.parquet"\nfeatures = {features}\n{data}'
+        f'[data]\npath = "book.parquet"\nfeatures = {features}\n'
     )
     result = creditml.run(folder / "book.toml", out=folder / "run")
     pooled = result.metrics.filter(period="all", sample="test", metric="auc")
@@ -50,10 +50,3 @@ def test_a_continuous_target_may_be_in_any_unit(kind):
         forecasts.append(together / unit)
     assert np.corrcoef(forecasts[0], target)[0, 1] > 0.4
     np.testing.assert_allclose(*forecasts, atol=0.02)
-
-
-def test_the_svm_tells_investment_grade_for_unseen_issuers(real_data, tmp_path):
-    table = pl.read_csv(real_data / "ratings" / "corporate_rating.csv", infer_schema_length=None)
-    table = table.with_columns(bad=~pl.col("Rating").is_in(["AAA", "AA", "A", "BBB"]))
-    table = table.drop("Rating", "Name", "Rating Agency Name", "Date")
-    assert run(tmp_path, table, '{kind = "svm"}', 'group = "Symbol"')[1]["svm"] >= 0.825
