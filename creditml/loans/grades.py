@@ -15,9 +15,8 @@ from creditml.evaluation.ranking import Ranking
 from creditml.evaluation.validation import binomial_p, light
 from creditml.features.categories import Categories
 from creditml.kernels.arrays import Floats, Ints
+from creditml.loans.lending import SCALE
 
-# The lowest PD of grades 1 to 10. The scale is fixed, so it learns nothing from any row.
-SCALE = np.append(0, 0.0025 * 2.0 ** np.arange(9))
 _BANDS = 10
 Parts = dict[str, slice | Ints]  # Places among the tested rows, by period. `all` comes first.
 
