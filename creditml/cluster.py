@@ -3,6 +3,7 @@
 import uuid
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,6 +38,10 @@ def connect(address: str) -> Iterator[Any]:
         except KilledWorker:
             raise CreditmlError(
                 f"One task killed several workers of {address} in turn. Give them more memory."
+            ) from None
+        except CancelledError:
+            raise CreditmlError(
+                f"The scheduler at {address} stopped, or dropped the job. Check it, and run again."
             ) from None
 
 

@@ -58,6 +58,18 @@ def test_a_scheduler_with_no_worker_or_none_at_all_is_an_error(monkeypatch):
         creditml.run(SCENARIO, books.loans(), scheduler=address)
 
 
+def test_work_that_the_scheduler_drops_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "_check_workers", lambda *_: None)
+    with (
+        local_cluster(0) as idle,
+        pytest.raises(CreditmlError, match="dropped the job"),
+        cluster.connect(idle.scheduler_address) as client,
+    ):
+        future = client.submit(abs, -1)
+        future.cancel()
+        future.result(timeout=20)
+
+
 def test_without_dask_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(CreditmlError, match=r"creditml\[dask\]"):
