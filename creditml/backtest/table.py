@@ -84,8 +84,8 @@ def read_columns(scenario: Scenario, source: Source) -> Reading:
     for column, key in scenario.columns().items():
         want(column, key)
     _refuse_outcomes_as_inputs(scenario)
-    data, target = scenario.data, scenario.target
-    keys = [data.id, data.group, target.column, *data.categorical, *data.ordered]
+    data, label = scenario.data, scenario.target.column if scenario.target_is_label else None
+    keys = [data.id, data.group, label, *data.categorical, *data.ordered]
     reading = source.load(
         list(wanted.values()),
         [name for name in keys if name and name not in known and name != data.date],

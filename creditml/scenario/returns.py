@@ -50,6 +50,10 @@ class ReturnScenario(Scenario):
         return True
 
     @property
+    def target_is_label(self) -> bool:
+        return False
+
+    @property
     def cross_section(self) -> str:
         """The stretch of time whose rows count as one observation."""
         monthly = self.data.group and self.target.months > 0.9

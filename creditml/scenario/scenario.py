@@ -54,6 +54,11 @@ class Scenario(Section):
         """Whether an id may come again on another date."""
         return False
 
+    @property
+    def target_is_label(self) -> bool:
+        """Whether the target's column is read as it is spelled, and never as numbers."""
+        return True
+
     def cost_columns(self) -> dict[str, str]:
         """Columns that no model need read, but that must be known on the row's date, with keys."""
         return {}

@@ -132,6 +132,18 @@ def test_a_code_for_a_missing_return_is_pointed_out():
     assert "as low as -99" in result.record["notes"][-1]
 
 
+def test_the_past_return_in_a_text_file_is_a_number(tmp_path):
+    data, path = series(100), tmp_path / "prices.csv"
+    data.write_csv(path)
+    assert "ret" in init(path, "ret", task="returns", horizon="1mo", lead=True).features
+    settings = scenario(["a", "ret"], target={"lead": True})
+    result = creditml.run(settings, path)
+    assert result.predictions.equals(creditml.run(settings, data).predictions)
+    result.save(tmp_path / "run")
+    model = creditml.load_model(tmp_path / "run/model.cml")
+    assert model.score(data)["forecast"].n_unique() == 100
+
+
 def test_an_existing_score_forecasts_the_sign():
     models = ["ols", {"kind": "column", "column": "a"}]
     result = creditml.run(scenario("b", models, "stock", backtest=ONE_REFIT), DATA)

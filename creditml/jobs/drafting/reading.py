@@ -16,7 +16,7 @@ _NAMING_KEYS = {
 }
 
 
-def read_all(draft: Draft, source: Source) -> Reading:
+def read_all(draft: Draft, source: Source, target_is_label: bool = True) -> Reading:
     """Spell each key as the source does, and leave out the columns that no key could name."""
     data, target, derive = (draft.scenario[table] for table in ("data", "target", "derive"))
     spelled = _derive_default_date(draft, source)
@@ -37,7 +37,8 @@ def read_all(draft: Draft, source: Source) -> Reading:
         else:
             columns.append(spelled.get(name, name))
     dates = [name for name in (data.get("date"), target.get("default_date")) if name in columns]
-    keys_read = [name for name in (data.get("id"), data.get("group"), target["column"]) if name]
+    label = target["column"] if target_is_label else None
+    keys_read = [name for name in (data.get("id"), data.get("group"), label) if name]
     reading = source.load(columns, keys_read, dates=dates, needed=dates)
     if reading.frame.is_empty():
         raise CreditmlError(f"{source.name} has no rows.")

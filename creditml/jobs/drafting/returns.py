@@ -30,10 +30,10 @@ def draft_returns(draft: Draft, source: Source) -> None:
             "Over what time is the return? Pass --horizon, such as 1mo. If the return ends on its "
             "row's date, as in most price files, pass --lead too."
         )
-    reading = read_all(draft, source)
+    reading = read_all(draft, source, target_is_label=False)
     if "date" not in draft.scenario["data"]:
         _propose_date(draft, reading.frame)
-        reading = read_all(draft, source)
+        reading = read_all(draft, source, target_is_label=False)
     _propose_group(draft, reading.frame)
     _propose_features(draft, reading)
     book = _leave_out_suspects(draft, source)
