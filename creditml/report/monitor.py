@@ -59,7 +59,7 @@ def verdict(tables: Tables, record: Record) -> list[str]:
         f"{formats.percent(pooled['default_rate'])} of {formats.plural(pooled['loans'], 'loan')} "
         f"went bad, against a mean PD of {formats.percent(pooled['mean_pd'])}."
         + " The PDs are too low (Jeffreys test)."
-        * (pooled["jeffreys_p"] < _SIGNIFICANT)
+        * (pooled["defaults"] > 0 and pooled["jeffreys_p"] < _SIGNIFICANT)
     )
     if pooled["auc"] is not None:
         limits = _figure(pooled, ("auc", "auc_low", "auc_high"), formats.decimal).detail
@@ -169,7 +169,8 @@ def _rates(row: Record) -> list[Cell]:
     if row["loans"] is None:
         return [Cell(formats.NOT_AVAILABLE)] * 5
     chance = row["jeffreys_p"]
-    colour = "green" if chance >= _SIGNIFICANT else "amber" if chance >= 0.01 else "red"
+    passes = chance >= _SIGNIFICANT or row["defaults"] == 0  # No PD is too low for no default.
+    colour = "green" if passes else "amber" if chance >= 0.01 else "red"
     return [
         Cell(formats.count(row["loans"])),
         Cell(formats.count(row["defaults"])),
