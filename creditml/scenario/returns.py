@@ -65,7 +65,9 @@ class ReturnScenario(Scenario):
         return super().model_columns() | own
 
     def label_columns(self) -> dict[str, str]:
-        return {} if self.target.lead else super().label_columns()  # A past return is known.
+        """A past return is known on its row's date, unless it is recorded with a lag."""
+        is_known = self.target.lead and not any(parse_duration(self.target.lag or "0d"))
+        return {} if is_known else super().label_columns()
 
     def with_models(self, default: list[ModelEntry]) -> Self:
         """A kind that can only classify forecasts the return's sign, apart from the others."""

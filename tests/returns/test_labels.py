@@ -78,3 +78,8 @@ def test_mistakes_are_named(settings, message):
 def test_no_scheme_trains_on_a_return_that_overlaps_a_tested_one(backtest, train_rows):
     settings = scenario(["a"], target={"horizon": "12mo"}, backtest=backtest)
     assert creditml.run(settings, series(horizon=12)).periods["train_rows"].to_list() == train_rows
+
+
+def test_a_return_that_is_recorded_late_is_no_feature():
+    with pytest.raises(CreditmlError, match="known only after the outcome"):
+        creditml.run(scenario(["ret"], target=LEAD | {"lag": "1mo"}), series())
