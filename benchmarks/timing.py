@@ -27,7 +27,7 @@ class Quality(NamedTuple):
 
 class Contest(NamedTuple):
     work: str
-    target: float | None  # The ratio to reach.
+    target: float | None  # The ratio to reach. Default: 2.
     sides: dict[str, Callable[[], Any]]  # Those whose names start with OURS are no peers.
     quality: Quality
     warm_up: Callable[[], Any] | None = None  # Default: one untimed turn of our sides.
@@ -41,7 +41,7 @@ def distance_from(reference, tolerance=1e-6):
     return Quality(lambda result: np.abs(result - reference).max(), "off {:.0e}", False, tolerance)
 
 
-def table(contests, repeats, patience):
+def table(contests, repeats, patience=60):
     yield "| Work | creditml | Peers | Ratio | Target |"
     yield "| --- | --- | --- | --- | --- |"
     for contest in contests:
@@ -82,13 +82,12 @@ def _rows(contest, seconds, figures):
         cells = [
             cell if name in rivals else f"({cell})" for name, cell in zip(peers, cells, strict=True)
         ]
-        goal = ""
-        if contest.target:
-            goal = f"{contest.target:g}x" + (", missed" if ratio < contest.target else "")
+        target = contest.target or 2
+        goal = f"{target:g}x" + (", missed" if ratio < target else "")
         if not quality.matches(figures[ours], figures[rivals[0]]):
             goal += ", lower quality"
         work = contest.work + ours.removeprefix(OURS)
-        yield f"| {work} | {show(ours)} | {'; '.join(cells)} | {ratio:.1f}x | {goal.lstrip(', ')} |"
+        yield f"| {work} | {show(ours)} | {'; '.join(cells)} | {ratio:.1f}x | {goal} |"
 
 
 def _duration(seconds):

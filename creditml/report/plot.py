@@ -102,7 +102,9 @@ def number_axis(title: str, values: Values, show: Callable[[float], str]) -> Axi
     unit = 10.0 ** math.floor(math.log10(span / 6))
     step = next(unit * factor for factor in (1, 2, 5, 10) if span / (unit * factor) <= 6)
     first = math.floor(low / step + 1e-9)
-    last = max(math.ceil(high / step - 1e-9), first + 1)
+    last = math.ceil(high / step - 1e-9)
+    if first == last:  # One value. Widen towards zero, so that a share stays within 100%.
+        first, last = (first - 1, last) if last > 0 else (first, last + 1)
     ticks = [(number * step, show(number * step)) for number in range(first, last + 1)]
     return Axis(title, first * step, last * step, ticks)
 
