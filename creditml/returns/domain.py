@@ -19,7 +19,7 @@ from creditml.evaluation.metrics import Interval
 from creditml.kernels.arrays import Floats
 from creditml.returns.accuracy import Accuracy
 from creditml.returns.direction import forecast_signs
-from creditml.returns.labels import label_returns, on_weekdays
+from creditml.returns.labels import label_returns, may_mean_trading_days
 from creditml.returns.leakage import audit_returns, leakage_notes
 from creditml.returns.paths import penalty_paths
 from creditml.returns.portfolios import sort_stocks
@@ -101,12 +101,11 @@ class ReturnBook:
                 "correlations and portfolios use the first."
             )
         target, returns = scenario.target, self.sample.target
-        if _may_mean_trading_days(target, self.sample):
+        if may_mean_trading_days(target, pl.Series(self.sample.dates).cast(pl.Date)):
             yield (
                 f"The rows fall on weekdays, but target.horizon = {target.horizon!r} counts "
-                "calendar days. If it means trading days, the models trained on returns that had "
-                'not ended, and yearly figures are too large: write "1w" for 5, "1mo" for 21 and '
-                '"1y" for 252.'
+                "calendar days. Training waited as if it meant trading days. If it does, yearly "
+                'figures are too large: write "1w" for 5, "1mo" for 21 and "1y" for 252.'
             )
         if target.percent:
             return
@@ -126,12 +125,6 @@ class ReturnBook:
 def looks_like_percent(returns: Floats, target: Target) -> bool:
     """As shares, half of them would be moves of over 50% a month, or 9% a day."""
     return bool(np.median(np.abs(returns)) > 0.5 * math.sqrt(target.months))
-
-
-def _may_mean_trading_days(target: Target, sample: Sample) -> bool:
-    if target.is_one_day or not target.horizon.endswith("d"):
-        return False
-    return on_weekdays(pl.Series(sample.dates).cast(pl.Date))
 
 
 def prepare(scenario: ReturnScenario, table: Table) -> ReturnBook:

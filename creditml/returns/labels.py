@@ -6,9 +6,10 @@ import polars as pl
 from creditml.backtest.sample import Labels, days
 from creditml.backtest.table import Table
 from creditml.data import values
+from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats, Ints
 from creditml.scenario.durations import parse_duration
-from creditml.scenario.returns import ReturnScenario
+from creditml.scenario.returns import ReturnScenario, Target
 
 _FRIDAY = 5
 
@@ -22,6 +23,16 @@ def label_returns(scenario: ReturnScenario, table: Table) -> Labels:
     if not scenario.data.group:
         rule = "An earlier row has that date. For several stocks, name their column in data.group."
         values.refuse(dates, ~dates.is_first_distinct().to_numpy(), rows, rule)
+    if may_mean_trading_days(target, dates):
+        if target.lead:
+            raise CreditmlError(
+                f"target.horizon = {target.horizon!r} may mean calendar or trading days, so "
+                'target.lead cannot tell which row follows. Write "1w" for 5 trading days, "1mo" '
+                "for 21, or whole weeks."
+            )
+        count = parse_duration(target.horizon).days  # Wait out the longer meaning, with holidays.
+        later = dates.dt.add_business_days(count + 1 + count // 20, roll="forward")
+        ends = later.zip_with(later > ends, ends)
     if target.lead:
         found, ends = _one_horizon_later(scenario, table, rows, dates)
     else:
@@ -38,6 +49,10 @@ def offset(dates: pl.Series, span: str, times: int = 1) -> pl.Series:
     distinct = dates.unique().sort()
     moved = distinct.dt.offset_by(parse_duration(span).times(times))
     return moved.gather(np.searchsorted(days(distinct), days(dates)))
+
+
+def may_mean_trading_days(target: Target, dates: pl.Series) -> bool:
+    return target.horizon.endswith("d") and not target.is_one_day and on_weekdays(dates)
 
 
 def on_weekdays(dates: pl.Series) -> bool:

@@ -183,3 +183,12 @@ def test_init_finds_the_date_and_the_stock_and_leaves_out_a_leak():
     assert len(creditml.run(draft.scenario | {"models": [{"kind": "ols"}]}, data).predictions)
     with pytest.raises(CreditmlError, match="--horizon"):
         init(data, "excess_return", task="returns")
+
+
+def test_a_horizon_that_may_mean_trading_days_trains_on_no_unfinished_return():
+    data, settings = daily(0, 0.04), scenario("a", target={"horizon": "21d"})
+    period = creditml.run(settings, data).periods.row(0, named=True)
+    earlier = (data["date"].cast(pl.String) < period["period"]).sum()
+    assert 0 < period["train_rows"] <= earlier - 21
+    with pytest.raises(creditml.CreditmlError, match="calendar or trading days"):
+        creditml.run(scenario("a", target={"horizon": "21d", "lead": True}), data)
