@@ -9,6 +9,7 @@ from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats
 from creditml.models.base import probabilities
 from creditml.models.linear.binary import LogisticRegression
+from creditml.models.odds import clipped_log_odds
 
 Method = Literal["none", "platt", "isotonic"]
 Map = Method | Literal["logit"]  # "logit" is Platt's map for scores that are no probabilities.
@@ -78,7 +79,4 @@ def _isotonic(predictions: Floats, target: Floats, weight: Floats) -> Calibratio
 
 def _scores(method: Map, predictions: Floats) -> Floats:
     """What Platt's line is drawn on: a score as it is, and a probability's log-odds."""
-    if method == "logit":
-        return predictions
-    inside = np.clip(predictions, 1e-15, 1 - 1e-15)
-    return np.log(inside / (1 - inside))
+    return predictions if method == "logit" else clipped_log_odds(predictions)

@@ -11,6 +11,7 @@ from creditml.kernels.arrays import Floats
 from creditml.models.base import Classifier, Rows
 from creditml.models.calibration import fit_calibration
 from creditml.models.inputs import Bounds, Choices
+from creditml.models.odds import clipped_log_odds
 from creditml.models.smote import smote
 
 Remedy = Literal["weights", "smote"]
@@ -77,8 +78,7 @@ class Rebalanced(Classifier):
         return np.column_stack([1 - second, second])
 
     def decision_function(self, X: Any) -> Floats:
-        first, second = np.maximum(self.predict_proba(X), 1e-300).T
-        return np.log(second / first)
+        return clipped_log_odds(self.forecast(X))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         inner = self.estimator.get_params() if deep else {}

@@ -13,6 +13,7 @@ from creditml.models.base import Classifier, Estimator, Regressor
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.nearest import Index, Neighbours, finite
+from creditml.models.odds import clipped_log_odds
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -123,8 +124,7 @@ class KNeighborsClassifier(_Neighbors, Classifier):
         return self.classes_[second.astype(int)]
 
     def decision_function(self, X: Any) -> Floats:
-        second = np.clip(self.forecast(X), 1e-15, 1 - 1e-15)
-        return np.log(second / (1 - second))
+        return clipped_log_odds(self.forecast(X))
 
 
 class KNeighborsRegressor(_Neighbors, Regressor):

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal, Self, get_args
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.evaluation.splitters import deal, hold_share
 from creditml.kernels.arrays import Floats, Ints, Singles, frozen
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.network import ACTIVATIONS
@@ -17,6 +16,7 @@ from creditml.models.linear.design import unusable_values
 from creditml.models.network.architecture import Architecture, Form
 from creditml.models.network.ramps import Ramps, center_and_spread, piece_ramps, standardising_ramps
 from creditml.models.network.trainer import Habits, Trainer, mean_loss
+from creditml.models.stopping import set_rows_aside, some_rows
 from creditml.optimize.descent import Decay, Schedule, descend
 
 _UNITS = Bounds(1, 4096, whole=True)
@@ -125,12 +125,13 @@ class Perceptron(Estimator):
         if not np.isfinite(features).all():
             raise unusable_values(features)
         if not rows.weight.all():
-            rows = _some(rows, np.flatnonzero(rows.weight))
+            rows = some_rows(rows, np.flatnonzero(rows.weight))
         self.levels_ = count_levels(rows.features, self.categorical_features, blanks=False)
         random = np.random.default_rng(self.random_state)
         held = None if validation is None else self._more_rows(*validation)
         if self.early_stopping and held is None:
-            rows, held = self._set_rows_aside(rows, int(random.integers(2**32)))
+            binary, seed = isinstance(self, Classifier), int(random.integers(2**32))
+            rows, held = set_rows_aside(rows, self.validation_fraction, binary, seed)
         numeric = np.flatnonzero(self.levels_ == 0)
         self.input_columns_, self.input_ramps_ = (
             piece_ramps(rows, numeric, self.n_pieces)
@@ -198,19 +199,6 @@ class Perceptron(Estimator):
         ramps, form = Ramps(self.input_columns_, self.input_ramps_), Form(*self.form_.tolist())
         self._architecture = Architecture(ramps, self.levels_, self.layer_sizes_.tolist(), form)
         return self._architecture
-
-    def _set_rows_aside(self, rows: Rows, seed: int) -> tuple[Rows, Rows]:
-        strata = rows.target if isinstance(self, Classifier) else None
-        split = hold_share(deal(len(rows.target), strata, None, seed), self.validation_fraction)
-        kept, held = (_some(rows, side) for side in split)
-        if not len(held.target) or not (
-            strata is None or np.ptp(kept.target) * np.ptp(held.target)
-        ):
-            raise CreditmlError(
-                f"validation_fraction = {self.validation_fraction} leaves no row, or one class, on "
-                "a side. Raise it, or turn early_stopping off."
-            )
-        return kept, held
 
     def _set_output(self, rows: Rows) -> tuple[Rows, float]:
         """Set `output_`, a score's origin and unit. Give the rows to fit and the best constant."""
@@ -338,7 +326,3 @@ class MLPRegressor(Perceptron, Regressor):
         self.output_ = np.concatenate(center_and_spread(rows.target[:, None], rows.weight))
         center, unit = self.output_[0], self.output_[1] or 1.0
         return rows._replace(target=frozen(rows.target / unit - center / unit)), 0.0
-
-
-def _some(rows: Rows, places: Ints) -> Rows:
-    return Rows(*(frozen(array[places]) for array in rows))
