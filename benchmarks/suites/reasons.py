@@ -10,7 +10,6 @@ from benchmarks.shapes import Shape, simulate
 from benchmarks.timing import OURS, Contest, Quality
 from creditml.kernels.threads import thread_count
 from creditml.models import GradientBoostingClassifier
-from creditml.models.attribution import exact_method
 
 SHAPE = Shape(50_000, 32, 0.1, blank_share=0.1)
 # Trees, leaves, rows.
@@ -33,7 +32,7 @@ def _contest(features, bad, tested, trees, leaves):
     peer_scores = peer.inplace_predict(tested, predict_type="margin")
 
     def explain():
-        parts, baseline = exact_method(ours).parts(tested, [])
+        parts, baseline = ours.exact_method().parts(tested, [])
         return parts.sum(axis=0) + baseline - own_scores
 
     def explain_peer():

@@ -15,6 +15,7 @@ from creditml.evaluation.multiple import holm
 from creditml.evaluation.ranking import Ranking
 from creditml.evaluation.validation import two_sided_p
 from creditml.kernels.arrays import Floats, Ints
+from creditml.models.kinds import KINDS
 
 METRIC_COLUMNS = {
     "period": pl.String,
@@ -25,13 +26,6 @@ METRIC_COLUMNS = {
     "high": pl.Float64,
 }
 _ROC_POINTS = 150
-# How much a reader must take in to follow one PD. It is a judgement by kind, not a measurement.
-_OPACITY = {
-    **dict.fromkeys(("column", "scorecard", "tree"), 1),
-    **dict.fromkeys(("logistic", "probit", "ols", "ridge", "lasso", "elastic_net"), 2),
-    **dict.fromkeys(("bagging", "forest", "adaboost", "boosting"), 3),
-}
-_MOST_OPAQUE = 4
 Estimates = dict[str, Estimate | None]
 
 
@@ -100,7 +94,7 @@ def interpretability_table(results: Results, pooled: dict[str, Estimates]) -> pl
         {
             "model": name,
             "kind": kind,
-            "opacity": _OPACITY.get(kind, _MOST_OPAQUE),
+            "opacity": KINDS[kind].opacity,
             "auc": auc.value if (auc := pooled[name]["auc"]) else None,
         }
         for name, kind in kinds.items()

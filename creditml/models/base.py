@@ -13,6 +13,7 @@ import numpy as np
 from creditml.errors import CreditmlError, listing, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.maths import fill_probabilities
+from creditml.models.attribution import Method, Scale
 from creditml.models.inputs import Bounds, Choices, as_matrix, as_weights, named
 
 
@@ -112,6 +113,14 @@ class Estimator:
     def forecast(self, X: Any) -> Floats:
         """The expected target of each row: for a classifier, the probability of class 1."""
         raise NotImplementedError
+
+    def score_scale(self) -> Scale:
+        """The score in which a forecast is split among the features."""
+        return Scale("units of the target", self.forecast)
+
+    def exact_method(self) -> Method | None:
+        """How that score splits exactly. With None, the parts are found by swapping features."""
+        return None
 
     def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
         """Tables that describe the fit, by name, each as its columns."""
@@ -227,6 +236,9 @@ class Classifier(Estimator):
     def forecast(self, X: Any) -> Floats:
         return np.ascontiguousarray(self.predict_proba(X)[:, 1])
 
+    def score_scale(self) -> Scale:
+        return Scale("probability", self.forecast)
+
     def predict(self, X: Any) -> np.ndarray:
         second = self.forecast(X) >= 0.5
         return self.classes_[second.astype(int)]
@@ -295,6 +307,10 @@ def probabilities(log_odds: Floats) -> Floats:
     out = np.empty((len(log_odds), 2))
     fill_probabilities(frozen(log_odds), out)
     return out
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return probabilities(log_odds)[:, 1]
 
 
 def forecast_rows(estimator: Estimator, features: Floats, rows: Ints) -> Floats:

@@ -94,4 +94,4 @@ class ColumnScore(Classifier):
         return self.scaling_.shape == (2,) and self.coefficients_.shape == (3,)
 
 
-KIND = Kind({"binary": ColumnScore}, reads_one_column=True)
+KIND = Kind({"binary": ColumnScore}, reads_one_column=True, opacity=1)

@@ -31,6 +31,10 @@ class Kind:
     # What is learned from the inner predictions, unless the scenario says. "logit" is for a
     # classifier that forecasts a score, given `probability=False`.
     calibration: Literal["none", "platt", "logit"] = "none"
+    # How much a reader must take in to follow one forecast, from 1 to 4. It is a judgement.
+    opacity: int = 4
+    # It scores its own training rows more boldly than new ones.
+    recalls_rows: bool = False
     # Its model file holds training rows.
     keeps_rows: bool = False
     # It reads other models' forecasts, and not the features.

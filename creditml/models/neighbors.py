@@ -157,4 +157,5 @@ KIND = Kind(
     search=_search,
     calibration="platt",
     keeps_rows=True,
+    recalls_rows=True,
 )

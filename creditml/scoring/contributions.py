@@ -18,7 +18,7 @@ from creditml.features.encoder import Columns, Encoder
 from creditml.features.terms import fill_terms
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import parallel_map, spans
-from creditml.models.attribution import Method, exact_method, scale_of
+from creditml.models.attribution import Method
 from creditml.models.blend import BlendClassifier, BlendRegressor
 
 _MOST_FOR_ALL_ORDERS = 6
@@ -38,7 +38,7 @@ class Contributions(NamedTuple):
 
 def contributions(pipeline: Pipeline, columns: Columns, rows: Ints) -> Contributions:
     """For the ascending `rows`. A value above 0 raises the prediction."""
-    encoder, unit = pipeline.encoder, scale_of(pipeline.estimator).unit
+    encoder, unit = pipeline.encoder, pipeline.estimator.score_scale().unit
     features = list(dict.fromkeys(step.column for step in encoder.steps))
     values, baseline = np.zeros((len(features), len(rows))), 0.0
     if len(rows) == 0:
@@ -66,7 +66,7 @@ def contributions(pipeline: Pipeline, columns: Columns, rows: Ints) -> Contribut
 
 def describe_method(pipeline: Pipeline) -> str:
     """How `contributions` treats this model, for people."""
-    unit = scale_of(pipeline.estimator).unit
+    unit = pipeline.estimator.score_scale().unit
     if isinstance(pipeline.encoder, Members):
         return f"its members' contributions, each scaled to {unit} and weighted"
     if method := _exact(pipeline):
@@ -81,7 +81,7 @@ def _exact(pipeline: Pipeline) -> Method | None:
     """Products and principal components mix features, so their parts belong to no single one."""
     encoder = pipeline.encoder
     is_plain = isinstance(encoder, Encoder) and not (encoder.terms or encoder.components)
-    return exact_method(pipeline.estimator) if is_plain else None
+    return pipeline.estimator.exact_method() if is_plain else None
 
 
 def _weighted_members(blend: Pipeline) -> list[tuple[float, Pipeline]]:
@@ -95,7 +95,7 @@ def _as_prediction(pipeline: Pipeline, parts: Contributions) -> Contributions:
     """Scale a row's parts by the slope from the baseline to its prediction, which keeps signs."""
 
     def predict(scores: Floats) -> Floats:
-        return pipeline.calibration(scale_of(pipeline.estimator).link(scores))
+        return pipeline.calibration(pipeline.estimator.score_scale().link(scores))
 
     gap = sum(parts.values, np.zeros(parts.values.shape[1]))
     least = _LEAST_GAP * (abs(parts.baseline) + np.abs(parts.values).max(axis=0)) + 1e-300
@@ -107,7 +107,7 @@ def _as_prediction(pipeline: Pipeline, parts: Contributions) -> Contributions:
 
 def _scorer(pipeline: Pipeline, encoder: Encoder) -> Callable[[Floats], Floats]:
     """From mapped columns x rows to scores."""
-    scores = scale_of(pipeline.estimator).scores
+    scores = pipeline.estimator.score_scale().scores
 
     def score(by_column: Floats) -> Floats:
         if encoder.terms:

@@ -17,9 +17,9 @@ from creditml.evaluation.splitters import count_units
 from creditml.evaluation.stability import critical_psi, psi_bins, psi_edges
 from creditml.features.categories import BLANK, LEAST_SUPPORT, Categories
 from creditml.kernels.arrays import Floats, Ints
+from creditml.models.kinds import KINDS
 
 _MOST_LABELS = 20
-_RECALL_THEIR_ROWS = ("forest", "bagging", "knn")
 
 
 def describe(pipeline: Pipeline, sample: Sample, predictions: Floats) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def typical_predictions(fit: Fit) -> Floats:
     """
     encoder = fit.pipeline.encoder
     parts = encoder.pipelines if isinstance(encoder, Members) else [fit.pipeline]
-    if not any(part.kind in _RECALL_THEIR_ROWS for part in parts):
+    if not any(KINDS[part.kind].recalls_rows for part in parts):
         return fit.fitted
     predictions = np.full(len(fit.fitted), np.nan)
     predictions[fit.inner_rows] = fit.inner_predictions

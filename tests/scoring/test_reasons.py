@@ -7,7 +7,6 @@ import pytest
 from creditml.kernels.binning import fill_bins
 from creditml.kernels.threads import use_threads
 from creditml.models import DecisionTreeRegressor, GradientBoostingClassifier
-from creditml.models.attribution import scale_of
 from creditml.models.trees.shapley import shapley_values
 from creditml.scoring.contributions import _swap_in, contributions, describe_method
 from creditml.scoring.reasons import principal_reasons
@@ -89,7 +88,7 @@ def test_contributions_sum_to_the_prediction_whatever_the_batch(name):
     pipeline, columns, rows = explained(name)
     parts = contributions(pipeline, columns, rows)
     scores = parts.baseline + parts.values.sum(axis=0)
-    predictions = pipeline.calibration(scale_of(pipeline.estimator).link(scores))
+    predictions = pipeline.calibration(pipeline.estimator.score_scale().link(scores))
     assert predictions.std() > 0.01 and parts.unit in describe_method(pipeline)
     np.testing.assert_allclose(predictions, pipeline.predict(columns, rows), atol=1e-10, rtol=0)
     with use_threads(1):

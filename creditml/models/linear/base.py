@@ -13,6 +13,7 @@ import numpy as np
 
 from creditml.errors import CreditmlError, FitWarning, listing
 from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.models.attribution import Means, Method
 from creditml.models.base import Estimator, Forecaster, Label, Learner, forecast_rows
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels, group_codes
 from creditml.models.linear import solvers
@@ -270,6 +271,25 @@ class LinearModel(Estimator):
                 "l2, or lower tol."
             ]
         return []
+
+    def exact_method(self) -> Method:
+        return Method("coefficient times distance from the training mean", self._parts)
+
+    def _parts(self, features: Floats, means: Means) -> tuple[Floats, float]:
+        self._scores(features)  # Refuses the values that scoring would.
+        parts, baseline = np.empty(features.shape[::-1]), float(np.ravel(self.intercept_)[0])
+        by_column = np.split(np.ravel(self.coef_), np.cumsum(np.maximum(self.levels_, 1))[:-1])
+        for column, (slopes, mean) in enumerate(zip(by_column, means, strict=True)):
+            values = features[:, column]
+            if self.levels_[column]:
+                effects = np.append(slopes, np.zeros(len(mean) + 1))  # An unseen code adds nothing.
+                usual = np.sum(effects[: len(mean)] * mean)
+                parts[column] = effects.take(values.astype(np.int64), mode="clip") - usual
+            else:
+                usual = slopes[0] * mean[0]
+                parts[column] = slopes[0] * (values - mean[0])
+            baseline += usual
+        return parts, baseline
 
     def _problem(self, design: Design) -> Problem:
         raise NotImplementedError

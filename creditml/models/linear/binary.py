@@ -8,7 +8,8 @@ import numpy as np
 from creditml.kernels.arrays import Floats
 from creditml.kernels.losses import LogLoss, Loss, ProbitLoss
 from creditml.kernels.maths import fill_normal_probabilities
-from creditml.models.base import Classifier, Label
+from creditml.models.attribution import Scale
+from creditml.models.base import Classifier, Label, logistic
 from creditml.models.kind import Kind, Size
 from creditml.models.linear.base import LinearModel
 from creditml.models.linear.design import Design
@@ -46,6 +47,9 @@ class LogisticRegression(_BinaryModel):
     title = "Logit"
     loss = LogLoss()
 
+    def score_scale(self) -> Scale:
+        return Scale("log-odds", self.decision_function, logistic)
+
     def _coefficients(self, labels: list[Label]) -> dict[str, Any]:
         table = super()._coefficients(labels)
         with np.errstate(over="ignore"):
@@ -62,10 +66,13 @@ class ProbitRegression(_BinaryModel):
     loss = ProbitLoss()
 
     def predict_proba(self, X: Any) -> Floats:
-        return normal_probabilities(self._scores(X))
+        return _normal_probabilities(self._scores(X))
+
+    def score_scale(self) -> Scale:
+        return Scale("probits", self._scores, lambda z: _normal_probabilities(z)[:, 1])
 
 
-def normal_probabilities(scores: Floats) -> Floats:
+def _normal_probabilities(scores: Floats) -> Floats:
     """Rows x 2: the probabilities of class 0 and class 1, from probits."""
     fill_normal_probabilities(scores, out := np.empty((len(scores), 2)))
     return out
@@ -81,6 +88,6 @@ def _search(variance: float) -> Any:
     return grid
 
 
-LOGISTIC = Kind({"binary": LogisticRegression}, transform="rank", search=_search(1))
+LOGISTIC = Kind({"binary": LogisticRegression}, transform="rank", search=_search(1), opacity=2)
 # At the default rates of loan books, a probit's coefficients are about half a logit's.
-PROBIT = Kind({"binary": ProbitRegression}, transform="rank", search=_search(1 / 4))
+PROBIT = Kind({"binary": ProbitRegression}, transform="rank", search=_search(1 / 4), opacity=2)

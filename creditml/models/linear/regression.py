@@ -9,6 +9,7 @@ import numpy as np
 from creditml.kernels.arrays import Floats
 from creditml.kernels.losses import SquaredLoss
 from creditml.kernels.threads import spans
+from creditml.models.attribution import Scale
 from creditml.models.base import Regressor
 from creditml.models.kind import Kind, Size
 from creditml.models.linear.base import LinearModel
@@ -24,6 +25,11 @@ class _LeastSquares(LinearModel, Regressor):
     def forecast(self, X: Any) -> Floats:
         scores = self._scores(X)
         return np.clip(scores, 0, 1) if self.clip else scores
+
+    def score_scale(self) -> Scale:
+        if self.clip:
+            return Scale("probability", self._scores, lambda line: np.clip(line, 0, 1))
+        return super().score_scale()
 
     def residuals(self, X: Any, y: Any) -> Floats:
         """The target less the fitted line."""
@@ -116,7 +122,7 @@ def _l2_grid(size: Size, steps: tuple[float, ...]) -> list[float]:
 
 
 def _kind(estimator: type[_LeastSquares], **traits: Any) -> Kind:
-    return Kind({"binary": estimator, "continuous": estimator}, **traits)
+    return Kind({"binary": estimator, "continuous": estimator}, opacity=2, **traits)
 
 
 OLS = _kind(LinearRegression)

@@ -10,7 +10,8 @@ from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats, Ints, Singles, frozen
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.network import ACTIVATIONS
-from creditml.models.base import Classifier, Estimator, Label, Regressor, Rows
+from creditml.models.attribution import Scale
+from creditml.models.base import Classifier, Estimator, Label, Regressor, Rows, logistic
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
 from creditml.models.linear.design import unusable_values
 from creditml.models.network.architecture import Architecture, Form
@@ -304,6 +305,9 @@ class MLPClassifier(Perceptron, Classifier):
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second class."""
         return self._scores(X)
+
+    def score_scale(self) -> Scale:
+        return Scale("log-odds", self.decision_function, logistic)
 
     def _set_output(self, rows: Rows) -> tuple[Rows, float]:
         self.output_ = np.array([0.0, 1.0])

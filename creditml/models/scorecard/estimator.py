@@ -11,7 +11,8 @@ from creditml.errors import CreditmlError, listing
 from creditml.evaluation.binning import CELLS, TRENDS, Bins, Rules, bin_codes, bin_numbers
 from creditml.evaluation.evidence import Outcomes
 from creditml.kernels.arrays import Bytes, Floats, Ints, frozen
-from creditml.models.base import Classifier, Label
+from creditml.models.attribution import Means, Method, Scale
+from creditml.models.base import Classifier, Label, logistic
 from creditml.models.by_column import (
     check_special_codes,
     columns_of,
@@ -176,6 +177,20 @@ class Scorecard(Classifier):
             return ["No feature shows more than noise would, so every loan has the same score."]
         return []
 
+    def score_scale(self) -> Scale:
+        even, factor = self.scale_[2:]
+        return Scale(
+            "points lost", lambda X: -self.points(X), lambda lost: logistic((even + lost) / factor)
+        )
+
+    def exact_method(self) -> Method:
+        return Method("points against the training mean", self._points_lost)
+
+    def _points_lost(self, features: Floats, means: Means) -> tuple[Floats, float]:
+        usual = self.mean_points()
+        lost = usual[:, None] - self.points_by_feature(features).T
+        return lost, -float(self.base_points_ + usual.sum())
+
     def _bin(self, features: Floats, outcomes: Outcomes) -> tuple[Card, Bytes, Floats]:
         """The card without points, the cells as columns x rows, and each column's freedom."""
         names = self._column_names()
@@ -269,4 +284,4 @@ class Scorecard(Classifier):
         return bool(usable and self._card().is_sound(self.n_features_in_))
 
 
-KIND = Kind({"binary": Scorecard})
+KIND = Kind({"binary": Scorecard}, opacity=1)

@@ -10,6 +10,7 @@ import numpy as np
 from creditml.errors import CreditmlError, listing
 from creditml.evaluation.splitters import deal
 from creditml.kernels.arrays import Flags, Floats
+from creditml.models.attribution import Scale
 from creditml.models.base import Classifier
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.linear.binary import LogisticRegression
@@ -56,6 +57,9 @@ class MarginClassifier(Classifier):
         if not self.probability:
             raise CreditmlError("probability is false, so none was learned. Set it to true.")
         return super().predict_proba(X)
+
+    def score_scale(self) -> Scale:
+        return Scale("probability" if self.probability else "margin", self.forecast)
 
     def forecast(self, X: Any) -> Floats:
         """Without `probability`, the margins, for a caller that calibrates them itself."""

@@ -9,7 +9,8 @@ import numpy as np
 from creditml.kernels.arrays import Floats
 from creditml.kernels.predictor import BLOCK, Trees
 from creditml.kernels.threads import parallel_map, spans
-from creditml.models.base import Classifier, Regressor
+from creditml.models.attribution import Scale
+from creditml.models.base import Classifier, Regressor, logistic
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.trees.base import ROUNDS, TreeModel, join_trees, leaf_values
@@ -113,6 +114,9 @@ class AdaBoostClassifier(AdaBoost, Classifier):
         """
         return self._summed(X)
 
+    def score_scale(self) -> Scale:
+        return Scale("log-odds", self.decision_function, logistic)
+
     def _voting(self, tree: Trees) -> Trees:
         return tree._replace(values=np.where(tree.values > 0.5, 1.0, -1.0))
 
@@ -141,6 +145,9 @@ class AdaBoostRegressor(AdaBoost, Regressor):
         **AdaBoost.bounds,
         "loss": Choices(tuple(_LOSSES)),
     }
+
+    def exact_method(self) -> None:
+        """A median of trees is no sum of them."""
 
     def forecast(self, X: Any) -> Floats:
         features, values = self._scoring_matrix(X), self.leaf_values_
@@ -183,4 +190,5 @@ KIND = Kind(
     settings=_suited_settings,
     search=lambda size: {"n_estimators": [40, 160]},
     calibration="platt",
+    opacity=3,
 )

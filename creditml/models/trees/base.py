@@ -6,14 +6,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Floats, Ints, RowList
+from creditml.kernels.arrays import Bytes, Floats, Ints, RowList, frozen
 from creditml.kernels.binning import BINS, Binned
 from creditml.kernels.predictor import BLOCK, COLUMN, LEAF, MOST_LEAVES, NEW_LEAF, Trees, add_trees
 from creditml.kernels.threads import parallel_map, spans, thread_count
 from creditml.kernels.walk import ABREAST, Trail, walk_tree
+from creditml.models.attribution import Means, Method
 from creditml.models.base import Estimator, Label, Rows
 from creditml.models.inputs import Bounds, Choices, count_levels
 from creditml.models.trees.bins import bin_rows, bins_by_row, find_edges
+from creditml.models.trees.shapley import shapley_values
 
 ROUNDS = Bounds(1, 100_000, whole=True)
 ROWS_FOR_ONE_SETTING = 250_000  # From here on, a default search would cost too much time.
@@ -53,6 +55,12 @@ class TreeModel(Estimator):
     def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
         names = [label.name for label in labels]
         return {"importances": {"feature": names, "gain_share": self.feature_importances_}}
+
+    def exact_method(self) -> Method | None:
+        return Method("TreeSHAP", self._parts)
+
+    def _parts(self, features: Floats, means: Means) -> tuple[Floats, float]:
+        return shapley_values(self._trees, self.edges_, frozen(features))
 
     def _bin(self, parts: list[Rows]) -> Binned:
         """Learn the edges from the first part, and bin all."""

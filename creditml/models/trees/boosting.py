@@ -14,7 +14,8 @@ from creditml.kernels.grower import Rules
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.predictor import MOST_LEAVES, Trees
 from creditml.kernels.threads import spans
-from creditml.models.base import Classifier, Regressor, Rows
+from creditml.models.attribution import Means, Scale
+from creditml.models.base import Classifier, Regressor, Rows, logistic
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, TreeModel, join_trees, unit_of
@@ -102,6 +103,10 @@ class GradientBoosting(TreeModel):
         starts = starts[: count + 1]
         trees = Trees(moves[: starts[-1]], starts, values[:count], covers[:count])
         self._keep(trees, self._gains[:count].sum(axis=0))
+
+    def _parts(self, features: Floats, means: Means) -> tuple[Floats, float]:
+        parts, expected = super()._parts(features, means)
+        return parts, expected + self.baseline_
 
     def _is_sound(self) -> bool:
         return super()._is_sound() and isinstance(self.baseline_, float)
@@ -204,6 +209,9 @@ class GradientBoostingClassifier(GradientBoosting, Classifier):
         """The log-odds of the second class."""
         return self._summed(X) + self.baseline_
 
+    def score_scale(self) -> Scale:
+        return Scale("log-odds", self.decision_function, logistic)
+
     def _best_constant(self, target: Floats, weight: Floats) -> float:
         return float(np.log(np.sum(weight * target) / np.sum(weight * (1 - target))))
 
@@ -287,4 +295,5 @@ KIND = Kind(
     {"binary": GradientBoostingClassifier, "continuous": GradientBoostingRegressor},
     settings=_suited_settings,
     search=_search,
+    opacity=3,
 )

@@ -13,6 +13,7 @@ from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.binning import BINS, Binned
 from creditml.kernels.cart import Bench, Draw, Growth, Nodes, grow_cart
 from creditml.kernels.histogram import Slate
+from creditml.models.attribution import Means
 from creditml.models.base import Classifier, Regressor
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.trees.base import TreeModel, unit_of
@@ -131,13 +132,19 @@ class Cart(TreeModel):
         return Grower(data, target, growth, self.ccp_alpha)
 
 
-class MeanClassifier(TreeModel, Classifier):
+class _MeanOfTrees(TreeModel):
+    def forecast(self, X: Any) -> Floats:
+        return self._summed(X) / len(self.leaf_values_)
+
+    def _parts(self, features: Floats, means: Means) -> tuple[Floats, float]:
+        parts, expected = super()._parts(features, means)
+        return parts / len(self.leaf_values_), expected / len(self.leaf_values_)
+
+
+class MeanClassifier(_MeanOfTrees, Classifier):
     """The probability is the mean over the trees of the leaf's share of the second class."""
 
     stored = (*TreeModel.stored, "classes_")
-
-    def forecast(self, X: Any) -> Floats:
-        return self._summed(X) / len(self.leaf_values_)
 
     def predict_proba(self, X: Any) -> Floats:
         second = self.forecast(X)
@@ -149,11 +156,8 @@ class MeanClassifier(TreeModel, Classifier):
         return np.log(second / (1 - second))
 
 
-class MeanRegressor(TreeModel, Regressor):
+class MeanRegressor(_MeanOfTrees, Regressor):
     """The forecast is the mean over the trees of the leaf's mean."""
-
-    def forecast(self, X: Any) -> Floats:
-        return self._summed(X) / len(self.leaf_values_)
 
 
 def check_portion(name: str, value: Any) -> None:

@@ -176,10 +176,14 @@ FOREST = Kind(
     settings=_forest_settings,
     search=_forest_search,
     calibration="platt",
+    opacity=3,
+    recalls_rows=True,
 )
 BAGGING = Kind(
     {"binary": BaggingClassifier, "continuous": BaggingRegressor},
     settings=_bagging_settings,
     search=_bagging_search,
     calibration="platt",
+    opacity=3,
+    recalls_rows=True,
 )

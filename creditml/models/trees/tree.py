@@ -131,4 +131,5 @@ KIND = Kind(
     {"binary": DecisionTreeClassifier, "continuous": DecisionTreeRegressor},
     settings=_suited_settings,
     search=_search,
+    opacity=1,
 )
