@@ -55,41 +55,48 @@ def spans(length: int, size: int) -> list[tuple[int, int]]:
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The results in order, computed on this thread and on any cores that are or become spare."""
-    waiting = list(enumerate(items))[::-1]
-    if len(waiting) == 1:
-        return [function(waiting[0][1])]
-    results: list[Any] = [None] * len(waiting)
-    failures: dict[int, BaseException] = {}
-    helpers: list[_Job] = []
+    items = list(items)
+    return [function(items[0])] if len(items) == 1 else _Loop(function, items).run()
 
-    def work() -> None:
-        while not failures:
+
+class _Loop:
+    """Closures that call each other would keep the work's arrays until a garbage collection."""
+
+    def __init__(self, function: Callable[[Any], Any], items: list[Any]) -> None:
+        self._function, self._waiting = function, list(enumerate(items))[::-1]
+        self._results: list[Any] = [None] * len(items)
+        self._failures: dict[int, BaseException] = {}
+        self._helpers: list[_Job] = []
+
+    def run(self) -> list[Any]:
+        self._work()
+        lent = min(len(self._helpers), 1)  # While this thread waits, inner loops may have its core.
+        _give_back(lent)
+        try:
+            for helper in self._helpers:
+                helper.join()
+        finally:
+            _give_back(-lent)
+        if self._failures:
+            raise self._failures[min(self._failures)]
+        return self._results
+
+    def _work(self) -> None:
+        while not self._failures:
             try:
-                index, item = waiting.pop()
+                index, item = self._waiting.pop()
             except IndexError:
                 return
             try:
-                if waiting and _borrow(1):
-                    helpers.append(_Job(help_out))
-                results[index] = function(item)
+                if self._waiting and _borrow(1):
+                    self._helpers.append(_Job(self._help_out))
+                self._results[index] = self._function(item)
             except BaseException as failure:
-                failures[index] = failure
+                self._failures[index] = failure
 
-    def help_out() -> None:
-        work()
+    def _help_out(self) -> None:
+        self._work()
         _give_back(1)
-
-    work()
-    lent = min(len(helpers), 1)  # While this thread waits, loops inside them may have its core.
-    _give_back(lent)
-    try:
-        for helper in helpers:
-            helper.join()
-    finally:
-        _give_back(-lent)
-    if failures:
-        raise failures[min(failures)]
-    return results
 
 
 def run_team(muster: Callable[[int], None], play: Callable[[int], None], most: int) -> None:

@@ -1,4 +1,6 @@
+import gc
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -102,3 +104,17 @@ def test_a_teams_failure_is_raised(stage):
     stages = {"muster": str, "play": str, stage: lambda _: 1 / 0}
     with use_threads(2), pytest.raises(ZeroDivisionError):
         run_team(**stages, most=2)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_arrays_of_finished_work_are_freed_without_a_collection(count):
+    gc.disable()
+    try:
+        values = np.arange(10.0)
+        watched = weakref.ref(values)
+        with use_threads(count):
+            assert parallel_map(values.item, range(4)) == [0, 1, 2, 3]
+        del values
+        assert watched() is None
+    finally:
+        gc.enable()
