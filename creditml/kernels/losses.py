@@ -41,7 +41,14 @@ class SquaredLoss(NamedTuple):
     largest_curvature: float = 2.0
 
 
-Loss = LogLoss | ProbitLoss | SquaredLoss
+class SquaredHinge(NamedTuple):
+    """The square of how far the score falls short of a target of -1 or 1."""
+
+    largest_slope: float = math.inf
+    largest_curvature: float = 2.0
+
+
+Loss = LogLoss | ProbitLoss | SquaredLoss | SquaredHinge
 
 
 def _log_loss_terms(loss: Loss, score: float, target: float) -> tuple[float, float, float]:
@@ -69,7 +76,18 @@ def _squared_terms(loss: Loss, score: float, target: float) -> tuple[float, floa
     return (score - target) ** 2, 2.0 * (score - target), 2.0
 
 
-_TERMS = {LogLoss: _log_loss_terms, ProbitLoss: _probit_terms, SquaredLoss: _squared_terms}
+def _squared_hinge_terms(loss: Loss, score: float, target: float) -> tuple[float, float, float]:
+    beyond = score * target >= 1.0
+    error = 0.0 if beyond else score - target
+    return error * error, 2.0 * error, 0.0 if beyond else 2.0
+
+
+_TERMS = {
+    LogLoss: _log_loss_terms,
+    ProbitLoss: _probit_terms,
+    SquaredLoss: _squared_terms,
+    SquaredHinge: _squared_hinge_terms,
+}
 
 
 def loss_terms(loss: Loss, score: float, target: float) -> tuple[float, float, float]:
