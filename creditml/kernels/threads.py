@@ -53,20 +53,28 @@ def spans(length: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The results in order, computed on this thread and on any cores that are or become spare."""
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> list[Result]:
+    """The results in order, computed on this thread and on any cores that are or become spare.
+
+    At `most` so many items are in hand at once. Other cores are left to the loops inside them.
+    """
     items = list(items)
-    return [function(items[0])] if len(items) == 1 else _Loop(function, items).run()
+    if (most := min(len(items), most or len(items))) <= 1:
+        return [function(item) for item in items]
+    return _Loop(function, items, most).run()
 
 
 class _Loop:
     """Closures that call each other would keep the work's arrays until a garbage collection."""
 
-    def __init__(self, function: Callable[[Any], Any], items: list[Any]) -> None:
+    def __init__(self, function: Callable[[Any], Any], items: list[Any], most: int) -> None:
         self._function, self._waiting = function, list(enumerate(items))[::-1]
         self._results: list[Any] = [None] * len(items)
         self._failures: dict[int, BaseException] = {}
         self._helpers: list[_Job] = []
+        self._vacancies = threading.Semaphore(most - 1)
 
     def run(self) -> list[Any]:
         self._work()
@@ -89,10 +97,16 @@ class _Loop:
                 return
             try:
                 if self._waiting and _borrow(1):
-                    self._helpers.append(_Job(self._help_out))
+                    self._take_on_helper()
                 self._results[index] = self._function(item)
             except BaseException as failure:
                 self._failures[index] = failure
+
+    def _take_on_helper(self) -> None:
+        if self._vacancies.acquire(blocking=False):
+            self._helpers.append(_Job(self._help_out))
+        else:
+            _give_back(1)
 
     def _help_out(self) -> None:
         self._work()

@@ -118,3 +118,14 @@ def test_the_arrays_of_finished_work_are_freed_without_a_collection(count):
         assert watched() is None
     finally:
         gc.enable()
+
+
+def test_a_loop_keeps_to_its_most_items_at_once():
+    pair = threading.Barrier(2, timeout=10)
+
+    def meet(_):
+        pair.wait()
+        return threading.get_ident()
+
+    with use_threads(4):
+        assert len(set(parallel_map(meet, range(20), most=2))) == 2
