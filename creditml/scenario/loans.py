@@ -5,21 +5,18 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from creditml.scenario.durations import is_duration
+from creditml.scenario.key_types import Date, Lag, Names, Share, Span, SpanOrColumn, Statuses
 from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import (
-    Date,
-    Lag,
-    Names,
-    Outcome,
-    Section,
-    Share,
-    Span,
-    Statuses,
-    Term,
-)
+from creditml.scenario.sections import Outcome, Section
 
 Rule = Literal["profit", "break_even", "fixed", "approval_rate", "bad_rate"]
 ValuedRule = Literal["fixed", "approval_rate", "bad_rate"]
+
+TIMING_HELP = (
+    "Give target.default_date, the column of when each bad loan defaulted, with a horizon; or "
+    "target.final_after, how long until the label cannot change (a duration or a column of months)."
+)
+_AS_OF_HELP = "It is the date of the extract, which tells which loans are too young to judge."
 
 
 class Target(Outcome):
@@ -31,7 +28,7 @@ class Target(Outcome):
     horizon: Span | None = None
     lag: Lag | None = None
     as_of: Date | None = None
-    final_after: Term | None = None
+    final_after: SpanOrColumn | None = None
     panel: bool = False
 
     @property
@@ -54,17 +51,10 @@ class Target(Outcome):
         if (self.default_date or self.panel) and not self.horizon:
             raise ValueError(f'{forms[0]} needs a horizon, such as horizon = "12mo".')
         if self.default_date and not self.as_of:
-            raise ValueError(f"default_date needs as_of. {AS_OF_HELP}")
+            raise ValueError(f"default_date needs as_of. {_AS_OF_HELP}")
         if self.lag and not self.timed:
             raise ValueError(f"lag adds to a horizon or to final_after.\n{TIMING_HELP}")
         return self
-
-
-TIMING_HELP = (
-    "Give target.default_date, the column of when each bad loan defaulted, with a horizon; or "
-    "target.final_after, how long until the label cannot change (a duration or a column of months)."
-)
-AS_OF_HELP = "It is the date of the extract, which tells which loans are too young to judge."
 
 
 class Costs(Section):
@@ -187,7 +177,7 @@ class LoanScenario(Scenario):
                 'Or set backtest.scheme = "kfold", which is not point in time.'
             )
         if target.open and data.date and not target.as_of:
-            raise ValueError(f"target.open needs target.as_of. {AS_OF_HELP}")
+            raise ValueError(f"target.open needs target.as_of. {_AS_OF_HELP}")
         if target.panel and not data.group:
             raise ValueError("target.panel needs data.group, the column that names the account.")
         return self

@@ -12,7 +12,8 @@ from creditml.models.base import Estimator
 from creditml.models.calibration import Method
 from creditml.models.imbalance import Remedy
 from creditml.models.kinds import KINDS
-from creditml.scenario.sections import Names, Section, UnknownKeyError
+from creditml.scenario.key_types import Names
+from creditml.scenario.sections import Section, UnknownKeyError
 from creditml.selection.grid import linear_scale, power_scale
 from creditml.selection.search import Method as SearchMethod
 
@@ -68,8 +69,8 @@ class ModelEntry(Section):
         """The estimator's parameters."""
         return dict(self.model_extra or {})
 
-    def among(self, models: list["ModelEntry"]) -> "ModelEntry":
-        """For a blend, with its members checked: by default the others, less existing scores."""
+    def with_members(self, models: list["ModelEntry"]) -> "ModelEntry":
+        """A blend with its members checked: by default the other `models`, less existing scores."""
         if not KINDS[self.kind].blends:
             return self
         others = {one.name: one for one in models if not KINDS[one.kind].blends}

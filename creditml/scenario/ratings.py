@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from creditml.errors import suggestion
+from creditml.scenario.key_types import Names
 from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import Names, Section
+from creditml.scenario.sections import Section
 
 
 class Ratings(Section):

@@ -7,9 +7,10 @@ from pydantic import Field, model_validator
 from creditml.errors import CreditmlError
 from creditml.models.kinds import KINDS
 from creditml.scenario.durations import parse_duration
+from creditml.scenario.key_types import Lag, Span
 from creditml.scenario.model_entry import ModelEntry
 from creditml.scenario.scenario import Scenario
-from creditml.scenario.sections import Lag, Outcome, Section, Span
+from creditml.scenario.sections import Outcome, Section
 
 _RETUNE = "12mo"
 _DAYS_IN_MONTH = 365.25 / 12

@@ -5,13 +5,9 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from creditml.errors import CreditmlError, listing, suggestion
+from creditml.scenario.key_types import repeated
 from creditml.scenario.model_entry import ModelEntry
-from creditml.scenario.sections import (
-    Backtest,
-    Data,
-    Outcome,
-    Section,
-)
+from creditml.scenario.sections import Backtest, Data, Outcome, Section
 
 _KEYS_OF_SCHEME = {
     "walk_forward": ("start", "step", "window", "retune"),
@@ -104,9 +100,8 @@ class Scenario(Section):
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
-        names = [model.name.casefold() for model in self.models]
-        if repeated := sorted({name for name in names if names.count(name) > 1}):
-            raise ValueError(f"Two models are named {listing(repeated)}. Give each its own name.")
+        if twice := repeated(model.name.casefold() for model in self.models):
+            raise ValueError(f"Two models are named {listing(twice)}. Give each its own name.")
         if not self.data.features and not (self.models and all(m.column for m in self.models)):
             raise ValueError("data.features is empty. List the columns that the models may use.")
         special = self.data.special if isinstance(self.data.special, dict) else {}
@@ -115,10 +110,11 @@ class Scenario(Section):
             "ordered": self.data.ordered,
             "special": special,
         }
+        features = self.model_columns()
         for key, columns in listed.items():
             for name in columns:
-                if name not in self.model_columns():
-                    hint = suggestion(name, self.model_columns())
+                if name not in features:
+                    hint = suggestion(name, features)
                     raise ValueError(f"data.{key} lists {name!r}, which is no feature. {hint}")
         return self
 
@@ -129,4 +125,4 @@ class Scenario(Section):
         if self.champion not in (None, *names):
             hint = suggestion(str(self.champion), names)
             raise CreditmlError(f"champion is {self.champion!r}, which names no model. {hint}")
-        return self.model_copy(update={"models": [one.among(models) for one in models]})
+        return self.model_copy(update={"models": [one.with_members(models) for one in models]})

@@ -1,23 +1,13 @@
 """The tables of a scenario file, each with the rules that it can check alone."""
 
-import datetime
-import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from creditml.errors import CreditmlError, listing, suggestion
-from creditml.scenario.durations import parse_duration
+from creditml.errors import CreditmlError, suggestion
+from creditml.scenario.key_types import Date, Names, Paths, Sheet, Span, SpecialCodes, Statuses
+
+Inner = float | str | None  # How the training rows are parted again.
 
 
 class UnknownKeyError(CreditmlError):
@@ -31,67 +21,6 @@ class UnknownKeyError(CreditmlError):
 def _tables(base: type["Section"]) -> list[type["Section"]]:
     below = [table for child in base.__subclasses__() for table in _tables(child)]
     return [base, *below] if base.table else below
-
-
-def _duration(text: str) -> str:
-    parse_duration(text)
-    return text
-
-
-def _positive_duration(text: str) -> str:
-    if not any(parse_duration(text)):
-        raise ValueError(f"{text!r} is no time at all. It must be a day or more.")
-    return text
-
-
-def _date(value: Any) -> Any:
-    if value is None or type(value) is datetime.date:
-        return value
-    try:
-        return datetime.date.fromisoformat(value)
-    except (TypeError, ValueError):
-        raise ValueError(f"{str(value)!r} is not a date. Write it like 2010-12-31.") from None
-
-
-def _duration_or_column(text: str) -> str:
-    is_misspelt = re.fullmatch(r"\d+ ?(m|months?|years?|days?)?", text)
-    return _duration(text) if is_misspelt else text
-
-
-def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _distinct(names: list[str]) -> list[str]:
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise ValueError(f"{listing(repeated)} is listed twice.")
-    return names
-
-
-def _paths(given: Any) -> Any:
-    return [*map(str, given)] if isinstance(given, list | tuple) else given and str(given)
-
-
-def _either(rule: str) -> WrapValidator:
-    """One message for a key that has two forms."""
-
-    def check(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return validate(given)
-        except ValidationError:
-            raise ValueError(f"it must be {rule}, not {given!r:.60}.") from None
-
-    return WrapValidator(check)
-
-
-Span = Annotated[str, AfterValidator(_positive_duration)]
-Term = Annotated[str, AfterValidator(_duration_or_column)]
-Lag = Annotated[str, AfterValidator(_duration)]
-Date = Annotated[datetime.date, BeforeValidator(_date)]
-Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
-Statuses = Annotated[list[str | bool | int | float], BeforeValidator(_listed)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Inner = float | str | None  # How the training rows are parted again.
 
 
 class Section(BaseModel):
@@ -110,7 +39,7 @@ class Section(BaseModel):
 
 class Data(Section):
     table = "data"
-    path: Annotated[str | list[str] | None, BeforeValidator(_paths)] = None
+    path: Paths = None
     features: Names
     date: str | None = None
     id: str | None = None
@@ -118,12 +47,9 @@ class Data(Section):
     weight: str | None = None
     where: str | None = None
     categorical: Names = Field(default_factory=list)
-    special: Annotated[
-        list[float] | dict[str, list[float]],
-        _either("a list of numbers, or a table of such lists by column"),
-    ] = Field(default_factory=list)
+    special: SpecialCodes = Field(default_factory=list)
     ordered: dict[str, Statuses] = Field(default_factory=dict)
-    sheet: Annotated[str | int | None, _either("a sheet's name or number")] = None
+    sheet: Sheet = None
     header: Annotated[int, Field(ge=0)] | None = None
     encoding: str | None = None
     separator: str | None = None
