@@ -1,23 +1,38 @@
-"""Progress on standard error, and a run's results on standard output."""
+"""What commands print: progress on standard error, and results on standard output."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
-from rich import box, progress
-from rich.console import Console
-from rich.table import Column, Table
+import click
 
-from creditml.jobs.result import RunResult
 from creditml.progress import Progress
-from creditml.report.account import reading_lines
-from creditml.report.findings import Findings
 from creditml.tasks import task_module
+
+if TYPE_CHECKING:
+    from creditml.jobs.result import RunResult
+    from creditml.report.grids import Grid
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        click.echo(_printable(line, sys.stderr if err else sys.stdout), err=err)
+
+
+def _printable(text: str, stream: TextIO) -> str:
+    """A log or an old terminal may take less than Unicode."""
+    encoding, plain = stream.encoding or "ascii", text.replace("\N{MINUS SIGN}", "-")
+    return plain.encode(encoding, "backslashreplace").decode(encoding)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """A bar for each stage in a terminal, and a line for each in a log."""
+    from rich import progress
+    from rich.console import Console
+
     console = Console(stderr=True)
     bars = progress.Progress(
         progress.TextColumn("{task.description}"),
@@ -43,32 +58,32 @@ def progress_bars() -> Iterator[Progress]:
         yield show
 
 
-def print_summary(result: RunResult, folder: Path) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
+def print_summary(result: "RunResult", folder: Path) -> None:
+    """The comparison, the verdict and the account of the rows, a sentence to a line."""
+    from creditml.report.account import reading_lines
+    from creditml.report.findings import Findings
 
-    def printable(text: str) -> str:
-        """A log or an old terminal may take less than Unicode."""
-        encoded = text.replace("\N{MINUS SIGN}", "-").encode(console.encoding, "backslashreplace")
-        return encoded.decode(console.encoding)
-
-    findings = Findings(result.tables, result.record)
+    findings, rows = Findings(result.tables, result.record), result.record["rows"]
     own = task_module("report.{}", findings.scenario["task"])
-    grid = own.brief_comparison(findings)
-    first, *others = grid.headings
-    columns = [Column(heading, justify="right", overflow="fold") for heading in others]
-    table = Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in grid.rows:
-        table.add_row(*(printable(cell.text) for cell in row))
-    console.print(table)
-    for sentence in [*own.verdict(findings), *(f"Note: {note}" for note in own.cautions(findings))]:
-        console.print(printable(sentence))
-    rows = result.record["rows"]
-    console.print(
+    _print_grid(own.brief_comparison(findings))
+    say(*own.verdict(findings), *(f"Note: {note}" for note in own.cautions(findings)))
+    say(
         f"\nRows: {rows['read']:,} read = {rows['tested']:,} tested + "
         f"{rows['labelled'] - rows['tested']:,} trained on only + {rows['excluded']:,} left out."
     )
     for reason in findings.rows("account", used=False):
-        console.print(printable(f"  {reason['rows']:,} left out: {reason['fate']}"))
-    for line in reading_lines(result.tables):
-        console.print(printable(line))
-    console.print(printable(f"Report: {folder / 'report.html'}"), soft_wrap=True)
+        say(f"  {reason['rows']:,} left out: {reason['fate']}")
+    say(*reading_lines(result.tables), f"Report: {folder / 'report.html'}")
+
+
+def _print_grid(grid: "Grid") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    first, *others = grid.headings
+    columns = [Column(heading, justify="right", overflow="fold") for heading in others]
+    table = Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in grid.rows:
+        table.add_row(*(_printable(cell.text, sys.stdout) for cell in row))
+    Console(markup=False, emoji=False, highlight=False).print(table)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from creditml.cli import options
+from creditml.cli import console, options
 
 
 @click.command()
@@ -19,14 +19,7 @@ from creditml.cli import options
     show_default=True,
     help="How to group the score dates.",
 )
-@click.option(
-    "--out",
-    type=options.PATH,
-    default="reports/monitor",
-    show_default=True,
-    metavar="DIR",
-    help="The report's folder.",
-)
+@options.folder("reports/monitor")
 @options.reading
 def monitor(
     model: Path,
@@ -50,6 +43,5 @@ def monitor(
     tables, record = monitor_job(
         model, scores, out, outcomes, as_of.date() if as_of else None, **settings
     )
-    for line in (*verdict(tables, record), *cautions(tables, record)):
-        options.say(line)
-    options.say(f"Report: {out / 'report.html'}")
+    console.say(*verdict(tables, record), *cautions(tables, record))
+    console.say(f"Report: {out / 'report.html'}")

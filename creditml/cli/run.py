@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from creditml.cli import options
+from creditml.cli import console, options
 
 
 @click.command()
@@ -13,14 +13,9 @@ from creditml.cli import options
     metavar="FILE",
     help="Read this in place of data.path. May be repeated.",
 )
-@click.option(
-    "--out",
-    type=options.PATH,
-    metavar="DIR",
-    help="The run folder. [default: reports/<scenario name>]",
-)
+@options.folder(None, "reports/<scenario name>")
 @options.threads
-@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
+@options.scheduler
 def run(
     scenario: Path,
     data: tuple[str, ...],
@@ -34,12 +29,11 @@ def run(
     Example:
       creditml run scenarios/hmeq.toml --data hmeq.csv
     """
-    from creditml.cli.console import print_summary, progress_bars
     from creditml.jobs.run import run as run_job
 
     out = out or Path("reports", scenario.stem)
-    with progress_bars() as progress:
+    with console.progress_bars() as progress:
         result = run_job(
             scenario, data or None, out=out, threads=threads, scheduler=scheduler, progress=progress
         )
-    print_summary(result, out)
+    console.print_summary(result, out)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from creditml.cli import options
+from creditml.cli import console, options
 
 _DRIFTED = 3
 
@@ -31,7 +31,7 @@ _DRIFTED = 3
     metavar="SHARE",
     help="Fail if more of the rows than this cannot be read.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Score on the workers of a Dask scheduler.")
+@options.scheduler
 @options.reading
 @options.threads
 def score(
@@ -70,12 +70,11 @@ def score(
             date.date() if date else None,
             reasons="none" if no_reasons else "all" if all_reasons else "declined",
             needs_drift=fail_on_drift,
-            tell=lambda line: options.say(line, err=True),
+            tell=lambda line: console.say(line, err=True),
             **settings,
         )
     finally:
         signal.signal(signal.SIGTERM, before)
-    for line in summary_lines(summary, str(out)):
-        options.say(line)
+    console.say(*summary_lines(summary, str(out)))
     if fail_on_drift and summary["drift"]["alert"]:
         sys.exit(_DRIFTED)

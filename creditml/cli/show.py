@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from creditml.cli import options
+from creditml.cli import console, options
 
 
 @click.command()
@@ -16,5 +16,4 @@ def show(model: Path) -> None:
     """
     from creditml.jobs.show import describe_model
 
-    for line in describe_model(model):
-        click.echo(line)
+    console.say(*describe_model(model))

@@ -1,24 +1,10 @@
-import copy
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from creditml.cli import options
-from creditml.cli.init import init
-
-
-def _options_of_init() -> list[click.Parameter]:
-    """Those that say how to read a book of loans. Here nothing is proposed."""
-    shared = [
-        copy.copy(one) for one in init.params if one.name not in ("out", "force", "task", "lead")
-    ]
-    for option in shared:
-        if isinstance(option, click.Option) and option.help:
-            option.help = option.help.removesuffix(" [default: proposed]")
-    return shared
+from creditml.cli import console, options
 
 
 def _number_or_column(text: str) -> float | str:
@@ -27,11 +13,13 @@ def _number_or_column(text: str) -> float | str:
     return text
 
 
-def _cost(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _cost(name: str, text: str) -> options.Decorator:
     return click.option(name, type=_number_or_column, metavar="X|COL", help=text)
 
 
-@click.command(params=_options_of_init())
+@click.command()
+@click.argument("data", nargs=-1, required=True)
+@options.labelling
 @click.option("--pd", metavar="COL", required=True, help="The column of PDs, from 0 to 1.")
 @click.option("--grade", metavar="COL", help="The column of grades. [default: a scale of PDs]")
 @click.option("--weight", metavar="COL", help="The inverse of each row's chance of being sampled.")
@@ -43,7 +31,8 @@ def _cost(name: str, text: str) -> Callable[[Callable[..., None]], Callable[...,
 @_cost("--margin", "The share of it earned on a good loan.")
 @click.option("--realised", metavar="COL", help="A closed loan's net cash.")
 @click.option("--z", type=float, metavar="X", help="The cut-off in use.")
-@click.option("--out", type=options.PATH, metavar="DIR", help="[default: reports/<data name>]")
+@options.folder(None, "reports/<data name>")
+@options.reading
 @options.threads
 def validate(data: tuple[str, ...], out: Path | None, **keys: Any) -> None:
     """Test PDs made elsewhere against their outcomes in DATA. They are never recalibrated.
@@ -52,12 +41,9 @@ def validate(data: tuple[str, ...], out: Path | None, **keys: Any) -> None:
     Example:
       creditml validate scored.csv --target bad --pd pd --grade rating --lgd 0.6 --margin 0.1
     """
-    from creditml.cli.console import print_summary, progress_bars
     from creditml.jobs.validate import validate as validate_job
 
-    out = out or Path("reports", Path(data[0]).name.partition(".")[0] or "validation")
-    with progress_bars() as progress:
-        result = validate_job(
-            data[0] if len(data) == 1 else data, out=out, progress=progress, **keys
-        )
-    print_summary(result, out)
+    out = out or Path("reports", options.data_name(data) or "validation")
+    with console.progress_bars() as progress:
+        result = validate_job(data, out=out, progress=progress, **keys)
+    console.print_summary(result, out)

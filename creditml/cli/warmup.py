@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from creditml.cli import options
+from creditml.cli import console, options
 
 
 @click.command()
@@ -14,9 +14,8 @@ def warmup(models: tuple[Path, ...]) -> None:
     Example:
       creditml warmup reports/demo/model.cml
     """
-    from creditml.cli.console import progress_bars
     from creditml.jobs.warmup import warmup as warmup_job
 
-    with progress_bars() as progress:
+    with console.progress_bars() as progress:
         folder = warmup_job(models, progress)
-    click.echo(f"The compiled kernels are in {folder}")
+    console.say(f"The compiled kernels are in {folder}")

@@ -140,6 +140,12 @@ def test_the_summary_prints_where_only_ascii_can():
     assert r"bur\xf3" in outcome.stdout and r"\u2212" not in outcome.stdout
 
 
+def test_a_log_gets_a_sentence_on_one_line(first_run):
+    lines = first_run[1].stdout.splitlines()
+    (expectation,) = [line for line in lines if line.startswith("Expect an AUC")]
+    assert len(expectation) > 80 and expectation.endswith(".")
+
+
 def test_data_path_is_relative_to_the_scenario(monkeypatch):
     monkeypatch.chdir("reports")
     succeed("run ../book.toml --out again")
