@@ -49,12 +49,12 @@ def boost(
     stride = me.size * BLOCK
     leaves = me.spare.view(np.uint8)
     for tree in range(len(rounds.allowed)):
-        enlisted = int64(0)
+        enlisted = total = int64(0)
         for start in range(me.number * BLOCK, training, stride):
             packed = shared.packed[start : start + BLOCK]
-            _quantise(loss, outcomes, rules, start, rounds.salts[tree], packed)
+            total += _quantise(loss, outcomes, rules, start, rounds.salts[tree], packed)
             enlisted += _enlist(packed, start, me.rows[enlisted:])
-        grow_tree(data, rules, rounds.allowed[tree], shared, me, enlisted, tree)
+        grow_tree(data, rules, rounds.allowed[tree], shared, me, enlisted, total, tree)
         for start in range(me.number * BLOCK, training, stride):
             scores = outcomes.scores[start : min(start + BLOCK, training)]
             add_tree(me.trees, tree, data.by_column, start, leaves, scores)
@@ -69,7 +69,7 @@ def boost(
 @kernel()
 def _quantise(
     loss: Loss, outcomes: Outcomes, rules: Rules, start: int, salt: int, packed: Ints
-) -> None:
+) -> int:
     """Overwrite `packed`, with 0 for the rows that sit this tree out.
 
     A row whose slope is under `rules.sampling_slope` takes part with a chance in proportion to its
@@ -77,7 +77,7 @@ def _quantise(
     Every row's chance is then multiplied by `rules.subsample`.
     """
     scores, target = outcomes.scores[start:], outcomes.target[start:]
-    weight = outcomes.weight[start:]
+    weight, total = outcomes.weight[start:], 0
     for row in range(len(packed)):
         _, slope, curvature = loss_terms(loss, scores[row], target[row])
         draw, dither = uniform_pair(start + row, salt)
@@ -87,6 +87,8 @@ def _quantise(
         gradient = slope * share * rules.gradient_scale + (dither - 0.5)
         hessian = curvature * share * rules.hessian_scale + (dither - 0.5)
         packed[row] = pack(gradient, hessian) * (draw * stands_for <= rules.subsample)
+        total += packed[row]
+    return total
 
 
 @kernel()

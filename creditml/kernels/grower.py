@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Bytes, Flags, Floats, Ints, RowList, int64
-from creditml.kernels.binning import BINS, Binned
+from creditml.kernels.binning import Binned
 from creditml.kernels.hashing import uniform_pair
-from creditml.kernels.histogram import Tally, fill_histogram, partition, unpack
+from creditml.kernels.histogram import STRIDE, Tally, fill_histogram, partition, unpack
 from creditml.kernels.intrinsics import wait_for_team
 from creditml.kernels.jit import kernel
 from creditml.kernels.predictor import Trees, append_moves
 from creditml.kernels.splitting import Limits, Room, best_split, bounded_ratio, mark_right
 
-START, STOP, ROWS, SUM, DEPTH, BEST_COLUMN = range(6)  # What a member knows about a leaf.
+START, STOP, ROWS, SUM, DEPTH, SLOT, BEST_COLUMN = range(7)  # What a member knows about a leaf.
 
 
 class Rules(NamedTuple):
@@ -39,11 +39,10 @@ class Shared(NamedTuple):
     """What the team writes together."""
 
     packed: Ints  # Each row's gradient and Hessian.
-    parts: Ints  # members x cells: the histogram of each member's rows in one leaf.
-    histograms: Ints  # leaves x cells
+    histograms: Ints  # slots x cells: one for each leaf, then for each member but the first.
     gains: Floats  # leaves x columns
     cuts: Ints
-    counts: Ints  # One for each member.
+    totals: Ints  # One for each member.
     arrivals: Ints
 
 
@@ -65,7 +64,14 @@ class Member(NamedTuple):
 
 @kernel()
 def grow_tree(
-    data: Binned, rules: Rules, allowed: Flags, shared: Shared, me: Member, rows: int, tree: int
+    data: Binned,
+    rules: Rules,
+    allowed: Flags,
+    shared: Shared,
+    me: Member,
+    rows: int,
+    total: int,
+    tree: int,
 ) -> None:
     """Grow a tree on the first `rows` of `me.rows`, and write it into `me.trees` as number `tree`.
 
@@ -74,9 +80,11 @@ def grow_tree(
     leaves, trees = me.leaves, me.trees
     root = int64(0)
     leaves[root, START], leaves[root, STOP], leaves[root, DEPTH] = 0, rows, 0
+    leaves[root, SLOT] = 0
     me.bounds[root, 0], me.bounds[root, 1] = -np.inf, np.inf
-    wait_for_team(shared.arrivals, me.size)  # The last tree's counts may still be in use.
-    leaves[root, ROWS] = _team_total(shared, me, rows)
+    for field, own in ((ROWS, rows), (SUM, total)):
+        wait_for_team(shared.arrivals, me.size)  # The last totals may still be in use.
+        leaves[root, field] = _team_total(shared, me, own)
     _examine(data, rules, allowed[root], shared, me, root, root)
     next_move, count = trees.starts[tree], root + 1
     while count < len(leaves):
@@ -105,11 +113,11 @@ def grow_tree(
 
 @kernel()
 def _team_total(shared: Shared, me: Member, count: int) -> int:
-    shared.counts[me.number] = count
+    shared.totals[me.number] = count
     wait_for_team(shared.arrivals, me.size)
     total = 0
     for member in range(me.size):
-        total += shared.counts[member]
+        total += shared.totals[member]
     return total
 
 
@@ -147,7 +155,8 @@ def _limits(rules: Rules, leaf: Ints, bounds: Floats, column: int) -> Limits:
 
 @kernel(inline=True)
 def _tally(data: Binned, shared: Shared, me: Member, leaf: int, column: int) -> Tally:
-    cells = shared.histograms[leaf, column * BINS : column * BINS + data.bin_counts[column]]
+    first = column * STRIDE
+    cells = shared.histograms[me.leaves[leaf, SLOT], first : first + data.bin_counts[column]]
     return Tally(cells, cells[:0], me.bins)
 
 
@@ -187,32 +196,35 @@ def _examine(
 ) -> None:
     """Find the best splits of two siblings, or of the root when `leaf` is `new`.
 
-    Only the smaller sibling is counted. The other is their parent, still at `leaf`, minus it.
+    Only the smaller sibling is counted, into the slot `new`. Taking it from their parent's slot
+    leaves the other there.
     """
-    leaves = me.leaves
+    leaves, histograms = me.leaves, shared.histograms
     small, large = (leaf, new) if leaves[leaf, ROWS] < leaves[new, ROWS] else (new, leaf)
-    rows = me.rows[leaves[small, START] : leaves[small, STOP]]
-    fill_histogram(data.by_row, shared.packed, rows, shared.parts[me.number])
+    parent = leaves[leaf, SLOT]
+    leaves[large, SLOT], leaves[small, SLOT] = parent, new
+    if leaves[large, DEPTH] < rules.most_depth:
+        rows = me.rows[leaves[small, START] : leaves[small, STOP]]
+        slot = len(leaves) + me.number - 1 if me.number else new
+        fill_histogram(data.by_row, shared.packed, rows, histograms[slot])
     wait_for_team(shared.arrivals, me.size)
-    siblings = 1 if leaf == new else 2
-    if siblings == 1:
-        leaves[leaf, SUM] = 0
-        for member in range(me.size):
-            for cell in range(data.bin_counts[0]):
-                leaves[leaf, SUM] += shared.parts[member, cell]
     for column in range(me.number, len(allowed), me.size):
-        first, count = column * BINS, data.bin_counts[column]
-        counted = shared.histograms[small, first : first + count]
-        parent, other = shared.histograms[leaf, first:], shared.histograms[large, first:]
-        _sum_parts(shared.parts, me.size, first, me.room.sums[:count])
-        for cell in range(count):
-            other[cell] = parent[cell] - me.room.sums[cell]
-        for cell in range(count):
-            counted[cell] = me.room.sums[cell]
-        for side in range(siblings):
+        first, count = column * STRIDE, data.bin_counts[column]
+        counted, other = histograms[new, first:], histograms[parent, first:]
+        for slot in range(len(leaves), len(leaves) + me.size - 1):
+            part = histograms[slot, first:]
+            for cell in range(count):
+                counted[cell] += part[cell]
+        for cell in range(count if new else 0):
+            other[cell] -= counted[cell]
+        for side in range(2 if new else 1):
             child = (leaf, new)[side]
             gain, cut = 0.0, 0
-            if allowed[column] and leaves[child, DEPTH] < rules.most_depth:
+            may_split = (
+                leaves[child, DEPTH] < rules.most_depth
+                and leaves[child, ROWS] >= 2 * rules.least_rows
+            )
+            if allowed[column] and may_split:
                 tally = _tally(data, shared, me, child, column)
                 limits = _limits(rules, leaves[child], me.bounds[child], column)
                 gain, cut = best_split(
@@ -222,13 +234,3 @@ def _examine(
     wait_for_team(shared.arrivals, me.size)
     for child in (leaf, new):
         leaves[child, BEST_COLUMN] = _best_column(shared.gains[child])
-
-
-@kernel()
-def _sum_parts(parts: Ints, members: int, first: int, sums: Ints) -> None:
-    for cell in range(len(sums)):
-        sums[cell] = 0
-    for member in range(members):
-        part = parts[member, first:]
-        for cell in range(len(sums)):
-            sums[cell] += part[cell]

@@ -4,19 +4,27 @@ A row's gradient and Hessian are whole numbers packed in one int64 (signed above
 A cell then takes one add, and sums are exact, so they cannot depend on the thread count.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from creditml.kernels.arrays import Bytes, Ints, RowList, int64
 from creditml.kernels.binning import BINS
-from creditml.kernels.intrinsics import bits_of_float, prefetch
+from creditml.kernels.intrinsics import bits_of_float, float_from_bits, operation, prefetch
 from creditml.kernels.jit import kernel
 
-_AHEAD = 40  # Rows to prefetch: about one trip to memory.
-_GROUP = 8
+# Cells from one column to the next. With exactly BINS, the same bin of every other column would
+# compete for one set of the cache, which can take three times as long.
+STRIDE = BINS + 8
+_AHEAD = 24  # Rows to prefetch: about one trip to memory.
+_BAND, _BLOCK = 32, 1024  # The columns and rows of a tile, whose cells stay in the cache.
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the low bits.
+_WHOLE_BITS = (1023 + 52) << 52  # Of 2^52, whose last digit counts ones.
+_LOW_HALF = 2**32 - 1
 _FEW_ROWS = 200  # With fewer, noting the bins in use costs less than looking in all.
 
 
@@ -39,34 +47,85 @@ class Slate(NamedTuple):
 @kernel(inline=True)
 def pack(gradient: float, hessian: float) -> int:
     """The cell of the nearest whole numbers."""
-    low_bits = bits_of_float(hessian + _ROUNDER) & (2**32 - 1)
+    low_bits = bits_of_float(hessian + _ROUNDER) & _LOW_HALF
     return (bits_of_float(gradient + _ROUNDER) << 32) + low_bits
 
 
 @kernel(inline=True)
 def unpack(cell: int) -> tuple[float, float]:
-    return float(np.int32(cell >> 32)), float(np.uint32(cell))
+    """The gradient and the Hessian. Setting a float's digits vectorises better than converting."""
+    gradient = float_from_bits(((cell >> 32) & _LOW_HALF) ^ (_WHOLE_BITS | 2**31))
+    hessian = float_from_bits((cell & _LOW_HALF) | _WHOLE_BITS)
+    return gradient - (2.0**52 + 2.0**31), hessian - 2.0**52
 
 
 @kernel()
 def fill_histogram(by_row: Bytes, packed: Ints, rows: RowList, cells: Ints) -> None:
-    """Overwrite `cells` (columns * BINS) with the sums of `packed` over `rows`."""
-    columns = by_row.shape[1]
+    """Overwrite `cells` (columns * STRIDE) with the sums of `packed` over `rows`."""
+    columns, fours = by_row.shape[1], len(rows) // 4 * 4
     for cell in range(len(cells)):
         cells[cell] = 0
-    for place in range(len(rows)):
-        coming = int64(rows[np.uint64(min(place + _AHEAD, len(rows) - 1))])
-        prefetch(by_row, coming * columns)
-        prefetch(by_row, coming * columns + columns - 1)
-        prefetch(packed, coming)
-        bins, pair = by_row[rows[place]], packed[rows[place]]
-        for group in range(columns // _GROUP):  # A fixed count inside, which the compiler unrolls.
-            for offset in range(_GROUP):
-                column = np.uint64(group * _GROUP + offset)
-                cells[column * np.uint64(BINS) + bins[column]] += pair
-        for offset in range(columns % _GROUP):
-            column = np.uint64(columns - 1 - offset)
-            cells[column * np.uint64(BINS) + bins[column]] += pair
+    for start in range(0, fours, _BLOCK):
+        for first in range(0, columns, _BAND):
+            last = min(first + _BAND, columns)
+            for place in range(start, min(start + _BLOCK, fours), 4):
+                four = (
+                    _fetch(by_row, packed, rows, place, first, last),
+                    _fetch(by_row, packed, rows, place + 1, first, last),
+                    _fetch(by_row, packed, rows, place + 2, first, last),
+                    _fetch(by_row, packed, rows, place + 3, first, last),
+                )
+                for column in range(first, last - 7, 8):
+                    _add_rows(by_row, four, column, 8, cells)
+                if last & 4:
+                    _add_rows(by_row, four, last & ~7, 4, cells)
+                for column in range(last & ~3, last):
+                    _add_rows(by_row, four, column, 1, cells)
+    for place in range(fours, len(rows)):
+        for column in range(columns):
+            cells[np.uint64(column * STRIDE + by_row[rows[place], column])] += packed[rows[place]]
+
+
+@kernel(inline=True)
+def _fetch(
+    by_row: Bytes, packed: Ints, rows: RowList, place: int, first: int, last: int
+) -> tuple[int, int]:
+    """Where a row's bins start, and its packed pair. A later row's band sets off for the cache."""
+    columns, row = by_row.shape[1], rows[np.uint64(place)]
+    coming = int64(rows[np.uint64(min(place + _AHEAD, len(rows) - 1))])
+    prefetch(by_row, coming * columns + first)
+    prefetch(by_row, coming * columns + last - 1)
+    prefetch(packed, coming)
+    return int64(row) * columns, packed[row]
+
+
+@operation
+def _add_rows(_: Any, by_row: Any, rows: Any, column: Any, width: Any, cells: Any) -> Any:
+    """Add each of a tuple of fetched rows to its cells in `width` columns, from `column` on.
+
+    `width` is a constant. One load takes all of a row's bins, and no loop is left.
+    """
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        bins, table = (
+            context.make_array(signature.args[at])(context, builder, arguments[at]).data
+            for at in (0, 4)
+        )
+        whole, word = ir.IntType(64), ir.IntType(8 * width.literal_value)
+        table = builder.gep(table, [builder.mul(arguments[2], whole(STRIDE))])
+        for row in cgutils.unpack_tuple(builder, arguments[1]):
+            start, pair = cgutils.unpack_tuple(builder, row)
+            address = builder.gep(bins, [builder.add(start, arguments[2])])
+            codes = builder.load(builder.bitcast(address, word.as_pointer()), align=1)
+            codes = builder.zext(codes, whole)
+            for offset in range(width.literal_value):
+                code = builder.and_(builder.lshr(codes, whole(8 * offset)), whole(255))
+                cell = builder.gep(table, [builder.add(code, whole(offset * STRIDE))])
+                builder.store(builder.add(builder.load(cell), pair), cell)
+
+    return types.void(by_row, rows, types.int64, width, cells), generate
 
 
 @kernel()

@@ -137,7 +137,7 @@ def _one_cut(
 @kernel()
 def _best_cut(sums: Ints, extra: int, total: int, limits: Limits) -> tuple[float, int]:
     """The best place to cut, where the left side sums to `sums[place] + extra`."""
-    best = 0
+    best, unit, cost = 0, 1.0, 0.0
     if limits.entropy:
         whole = _entropy(total)
         for place in range(len(sums)):
@@ -152,13 +152,19 @@ def _best_cut(sums: Ints, extra: int, total: int, limits: Limits) -> tuple[float
             rise = limits.direction * (bounded_ratio(right, limits) - bounded_ratio(left, limits))
             best = max(best, _key(gain, place, left, right, limits) if rise >= 0 else 0)
     else:
+        # With a and b for the sides' H + l2, and s for their sum, the sides are together worth
+        # G^2 / s + (G_left s - G a)^2 / (a b s). Only the last term depends on the cut.
         gradient, hessian = unpack(total)
-        whole = gradient**2 / (hessian + limits.l2)
+        both, least = hessian + 2 * limits.l2, limits.least_hessian
         for place in range(len(sums)):
-            left, right = sums[place] + extra, total - sums[place] - extra
-            gain = _worth_of_both(left, right, limits.l2) - whole
-            best = max(best, _key(gain, place, left, right, limits))
-    return float_from_bits(best & ~255) if best else -1.0, 255 - (best & 255)
+            left_gradient, left_hessian = unpack(sums[place] + extra)
+            below = left_hessian + limits.l2
+            contrast = (left_gradient * both - gradient * below) ** 2 / (below * (both - below))
+            allowed = (left_hessian >= least) & (left_hessian <= hessian - least)
+            best = max(best, (bits_of_float(contrast) | 255) - place if allowed else 0)
+        unit, cost = 1 / both, gradient**2 * limits.l2 / (both * (hessian + limits.l2))
+    gain = max(float_from_bits(best & ~255) * unit - cost, 0.0)
+    return gain if best else -1.0, 255 - (best & 255)
 
 
 @kernel(inline=True)
@@ -170,14 +176,6 @@ def _key(gain: float, place: int, left: int, right: int, limits: Limits) -> int:
     """
     allowed = (unpack(left)[1] >= limits.least_hessian) & (unpack(right)[1] >= limits.least_hessian)
     return (bits_of_float(gain if gain > 0 else 0.0) | 255) - place if allowed else 0
-
-
-@kernel(inline=True)
-def _worth_of_both(left: int, right: int, l2: float) -> float:
-    left_gradient, left_hessian = unpack(left)
-    right_gradient, right_hessian = unpack(right)
-    below, above = left_hessian + l2, right_hessian + l2
-    return (left_gradient**2 * above + right_gradient**2 * below) / (below * above)
 
 
 @kernel(inline=True)
@@ -205,16 +203,16 @@ def weighted_entropy(events: float, weight: float) -> float:
 @kernel()
 def _sort_categories(cells: Ints, limits: Limits, room: Room) -> int:
     """Put the cells in use into `room.order` by their shrunken mean gradient, and count them."""
-    count = 0
+    count, keys = np.uint64(0), room.sums
     for code in range(len(cells)):
-        if cells[code] == 0:
-            continue
         gradient, hessian = unpack(cells[code])
-        key = gradient / (hessian + limits.l2 + limits.least_hessian)
-        place = count
-        while place > 0 and room.keys[place - 1] > key:
-            room.keys[place], room.order[place] = room.keys[place - 1], room.order[place - 1]
-            place -= 1
-        room.keys[place], room.order[place] = key, code
-        count += 1
-    return count
+        bits = bits_of_float(gradient / (hessian + limits.l2 + limits.least_hessian))
+        # A whole number that orders as the float does, with the code in its last byte.
+        keys[count] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~255 | code
+        count += np.uint64(cells[code] != 0)
+    for place in range(count):  # Counting the smaller keys vectorises, and has no branch to miss.
+        key, rank = keys[place], np.uint64(0)
+        for other in range(count):
+            rank += np.uint64(keys[other] < key)
+        room.order[rank] = key & 255
+    return int64(count)

@@ -2,22 +2,30 @@ import numpy as np
 import pytest
 
 from creditml.kernels.binning import BINS
-from creditml.kernels.histogram import Slate, fill_histogram, pack, partition, tally_column, unpack
+from creditml.kernels.histogram import (
+    STRIDE,
+    Slate,
+    fill_histogram,
+    pack,
+    partition,
+    tally_column,
+    unpack,
+)
 
 
-@pytest.mark.parametrize("columns", [1, 8, 19])
-@pytest.mark.parametrize("count", [0, 1, 600])
+@pytest.mark.parametrize("columns", [1, 8, 23, 77])
+@pytest.mark.parametrize("count", [0, 1, 600, 1103])
 def test_cells_hold_the_sums_of_their_rows(columns, count):
     random = np.random.default_rng(0)
-    bins = random.integers(0, BINS, (1000, columns), np.uint8)
-    gradient, hessian = random.integers(-(10**6), 10**6, 1000), random.integers(0, 10**6, 1000)
-    rows = random.permutation(1000)[:count].astype(np.uint32)
-    cells = np.ones(columns * BINS, np.int64)
+    bins = random.integers(0, BINS, (1500, columns), np.uint8)
+    gradient, hessian = random.integers(-(10**6), 10**6, 1500), random.integers(0, 10**6, 1500)
+    rows = random.permutation(1500)[:count].astype(np.uint32)
+    cells = np.ones(columns * STRIDE, np.int64)
 
     fill_histogram(bins, (gradient << 32) + hessian, rows, cells)
 
     for found, values in ((cells >> 32, gradient), (cells & 0xFFFFFFFF, hessian)):
-        expected = [np.bincount(column, values[rows], BINS) for column in bins[rows].T]
+        expected = [np.bincount(column, values[rows], STRIDE) for column in bins[rows].T]
         np.testing.assert_array_equal(found, np.concatenate(expected))
 
 

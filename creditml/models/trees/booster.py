@@ -6,6 +6,7 @@ from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.binning import BINS, Binned
 from creditml.kernels.boosting import Outcomes, Rounds, boost
 from creditml.kernels.grower import Member, Rules, Shared
+from creditml.kernels.histogram import STRIDE
 from creditml.kernels.losses import Loss
 from creditml.kernels.predictor import BLOCK, Trees
 from creditml.kernels.threads import run_team, spans, thread_count
@@ -23,12 +24,10 @@ class Booster:
         self._most_members = int(np.clip(rows // _ROWS_FOR_A_MEMBER, 1, thread_count()))
         self._shared = Shared(
             packed=np.empty(rows, np.int64),
-            # Spare columns keep each member's cells off the memory pages of the next one's.
-            parts=np.empty((self._most_members, (columns + 4) * BINS), np.int64),
-            histograms=np.zeros((leaves, columns * BINS), np.int64),
+            histograms=np.zeros((leaves + self._most_members - 1, columns * STRIDE), np.int64),
             gains=np.empty((leaves, columns)),
             cuts=np.empty((leaves, columns), np.int64),
-            counts=np.empty(self._most_members, np.int64),
+            totals=np.empty(self._most_members, np.int64),
             arrivals=np.zeros(1, np.int64),
         )
 
@@ -68,7 +67,7 @@ class Booster:
             size=size,
             rows=np.empty(owned, np.uint32),
             spare=np.empty(max(owned, 2 * BLOCK), np.uint32),
-            leaves=np.empty((self._leaves, 6), np.int64),
+            leaves=np.empty((self._leaves, 7), np.int64),
             bounds=np.empty((self._leaves, 2)),
             right=np.empty(BINS, np.uint8),
             bins=np.arange(BINS),

@@ -7,8 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.evaluation.splitters import deal, hold_share
-from creditml.kernels.arrays import Flags, Floats, frozen
+from creditml.kernels.arrays import Flags, Floats
 from creditml.kernels.boosting import Outcomes
 from creditml.kernels.grower import Rules
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
@@ -18,6 +17,7 @@ from creditml.models.attribution import Means, Scale
 from creditml.models.base import Classifier, Regressor, Rows, logistic
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
+from creditml.models.stopping import set_rows_aside
 from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, TreeModel, join_trees, unit_of
 from creditml.models.trees.booster import Booster
 from creditml.models.trees.monotone import Constraints, check_constraints, directions_of
@@ -87,7 +87,8 @@ class GradientBoosting(TreeModel):
         if validation is not None:
             parts.append(self._more_rows(*validation))
         elif self.early_stopping:
-            parts = self._set_rows_aside(parts[0], int(random.integers(2**32)))
+            binary, seed = isinstance(self, Classifier), int(random.integers(2**32))
+            parts = [*set_rows_aside(parts[0], self.validation_fraction, binary, seed)]
         self._grow(parts, random)
         if self.early_stopping and validation is None:
             self.keep_rounds(int(self.validation_loss_.argmin()) + 1)
@@ -110,19 +111,6 @@ class GradientBoosting(TreeModel):
 
     def _is_sound(self) -> bool:
         return super()._is_sound() and isinstance(self.baseline_, float)
-
-    def _set_rows_aside(self, rows: Rows, seed: int) -> list[Rows]:
-        binary = isinstance(self, Classifier)
-        turns = deal(len(rows.target), rows.target if binary else None, None, seed)
-        split = hold_share(turns, self.validation_fraction)
-        parts = [Rows(*(frozen(array[side]) for array in rows)) for side in split]
-        if any(len(np.unique(part.target[part.weight > 0])) < 1 + binary for part in parts):
-            raise CreditmlError(
-                f"validation_fraction = {self.validation_fraction} leaves "
-                f"{'one class' if binary else 'no row'} on a side. "
-                "Raise it, or turn early_stopping off."
-            )
-        return parts
 
     def _grow(self, parts: list[Rows], random: np.random.Generator) -> None:
         data, count = self._bin(parts), len(parts[0].target)
