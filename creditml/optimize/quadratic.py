@@ -68,13 +68,15 @@ def sparse_minimum(
             return point, True
         # The slight damping lets aliased parameters trade places, until one of them is zero.
         damped = hessian + np.diag(1e-11 * np.diag(hessian))
-        zero = (point == 0) & (l1 > 0)
-        step = -Cholesky.of(damped, held | zero).solve(gradient + l1 * np.sign(point))
-        crossing = np.flatnonzero((l1 > 0) & (point * (point + step) < 0))
-        if len(crossing):
-            first = crossing[np.argmin(-point[crossing] / step[crossing])]
-            step *= -point[first] / step[first]
-            step[first] = -point[first]
-        point += step
-        gradient += times(hessian, step)
+        stopped = True
+        while stopped:  # A sweep here would revive the parameter that stopped the jump.
+            zero = (point == 0) & (l1 > 0)
+            step = -Cholesky.of(damped, held | zero).solve(gradient + l1 * np.sign(point))
+            crossing = np.flatnonzero((l1 > 0) & (point * (point + step) < 0))
+            if stopped := len(crossing) > 0:
+                first = crossing[np.argmin(-point[crossing] / step[crossing])]
+                step *= -point[first] / step[first]
+                step[first] = -point[first]
+            point += step
+            gradient += times(hessian, step)
     return point, False

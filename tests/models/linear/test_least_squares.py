@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn import linear_model
 
@@ -159,6 +159,7 @@ def test_penalised_fits_agree_with_scikit_learn(l1, l2, shape):
 
 
 @given(seed=st.integers(0, 999), l1=st.floats(1e-6, 3), gap=st.sampled_from([1, 1e-2, 1e-4, 0]))
+@example(seed=345, l1=1.0, gap=1e-4)
 def test_the_lasso_meets_the_kkt_conditions_on_near_twins(seed, l1, gap):
     X, y, _ = simulated(80, 8, seed)
     X[:, 4:] = X[:, :4] + gap * X[:, 4:]
