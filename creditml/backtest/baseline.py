@@ -7,7 +7,9 @@ import numpy as np
 from creditml.errors import CreditmlError
 from creditml.features.categories import CategoryMap
 from creditml.features.encoder import Columns, Encoder, Step
-from creditml.kernels.arrays import Floats
+from creditml.kernels.arrays import Floats, frozen
+from creditml.kernels.columns import sum_powers
+from creditml.models.by_column import each_column
 
 # For each mapped column, before any products: its mean, or for category codes the share of each.
 Baseline = list[list[float]]
@@ -15,16 +17,17 @@ Baseline = list[list[float]]
 
 def fit_baseline(steps: Sequence[Step], columns: Columns, weight: Floats) -> Baseline:
     """From all rows of `columns`. Blanks that the transform leaves are not counted."""
-    baseline, rows, shares = [], np.arange(len(weight)), weight / weight.sum()
-    for step in steps:
-        for values in Encoder([step]).transform(columns, rows).T:
-            if step.codes:
-                baseline.append(np.bincount(values.astype(np.int64), shares).tolist())
-            else:
-                known = np.isfinite(values)
-                total = np.sum(values[known] * shares[known])
-                baseline.append([float(total / (shares[known].sum() or 1))])
-    return baseline
+    rows, shares = np.arange(len(weight)), frozen(weight / weight.sum())
+
+    def means_of(step: Step) -> Baseline:
+        mapped = Encoder([step]).transform(columns, rows).T
+        if step.codes:
+            return [np.bincount(mapped[0].astype(np.int64), shares).tolist()]
+        sums = [sum_powers(frozen(values), shares, 1.0, 0.0) for values in mapped]
+        return [[total / (known or 1)] for known, total, _ in sums]
+
+    by_step = each_column(lambda place: means_of(steps[place]), len(steps), len(rows))
+    return [means for own in by_step for means in own]
 
 
 def typical_row(steps: Sequence[Step], baseline: Baseline) -> Floats:

@@ -14,7 +14,8 @@ from creditml.evaluation.evidence import cautious_evidence
 from creditml.evaluation.splitters import count_units
 from creditml.features.numeric import fit_numeric, require_floats
 from creditml.features.style import Style, Training
-from creditml.kernels.arrays import Bytes, Floats
+from creditml.kernels.arrays import Bytes, Floats, frozen
+from creditml.kernels.codes import Codes, add_by_code, look_up
 from creditml.kernels.evidence import LEAST_SUPPORT
 from creditml.models.inputs import MOST_CATEGORIES
 
@@ -26,7 +27,7 @@ _MOST_KEPT = MOST_CATEGORIES - 1
 class Categories(NamedTuple):
     """A categorical column, as indices into its sorted labels."""
 
-    codes: NDArray[np.int32]
+    codes: Codes
     labels: list[str]
 
 
@@ -43,8 +44,9 @@ class CategoryMap:
 
     def apply(self, column: Categories, out: Floats) -> None:
         """Overwrite `out`, which is outputs x rows."""
-        by_code = self.values[:, _places(column.labels, self.labels)]
-        by_code.take(column.codes, axis=1, out=out, mode="clip")
+        codes, places = frozen(column.codes, np.int32), _places(column.labels, self.labels)
+        for values, line in zip(self.values, out, strict=True):
+            look_up(codes, values[places], line)
 
     def level_names(self) -> list[str]:
         return [*(label or "(blank)" for label in self.labels), "(other)"]
@@ -62,12 +64,11 @@ def fit_categories(
 
     An estimator that bins places such a pool itself, so that its table shows where it went.
     """
-    codes, count = column.codes, len(column.labels)
-    support = count_units(codes, count, training.groups)
-    common, shares = (
-        np.flatnonzero(support >= style.least_support),
-        np.bincount(codes, training.weight, count),
-    )
+    support, shares = np.zeros((2, len(column.labels)))
+    add_by_code(frozen(column.codes, np.int32), frozen(training.weight), support, shares)
+    if training.groups is not None:
+        support[:] = count_units(column.codes, len(column.labels), training.groups)
+    common = np.flatnonzero(support >= style.least_support)
     kept = common[np.argsort(-shares[common], kind="stable")][:_MOST_KEPT]
     pooled = style.bins or support.sum() - support[kept].sum() >= style.least_support
     levels = np.append(np.arange(len(kept)), len(kept) if pooled else 0)
