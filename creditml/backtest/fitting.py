@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 from creditml.backtest.recipe import Recipe
@@ -16,17 +15,19 @@ from creditml.models.kind import Parameters
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_CELLS_SIDE_BY_SIDE = range(20_000, 4_000_001)
+_CELLS_FOR_THREADS = 20_000
+_CELLS_AT_ONCE = 50_000_000
+_WORKING_COLUMNS = 12  # What a fit holds for each row, beside its features.
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item], sample: Sample) -> list[Result]:
-    """Small fits run side by side. Large ones take turns, to bound memory, and share the cores.
+    """Fits run side by side as far as a bound on memory allows, and share any cores left over.
 
-    Tiny ones take turns too: they are mostly Python, and threads would only fight over its lock.
+    Tiny ones take turns: they are mostly Python, and threads would only fight over its lock.
     """
-    if len(sample.row) * len(sample.columns) in _CELLS_SIDE_BY_SIDE:
-        return parallel_map(function, items)
-    return [function(item) for item in items]
+    rows, columns = len(sample.row), len(sample.columns)
+    fitting = max(1, _CELLS_AT_ONCE // (rows * (columns + _WORKING_COLUMNS)))
+    return parallel_map(function, items, fitting if rows * columns >= _CELLS_FOR_THREADS else 1)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Encoded:
     def of(cls, recipe: Recipe, sample: Sample, rows: Ints) -> "Encoded":
         columns = {name: sample.columns[name] for name in recipe.schema.features}
         target, groups = recipe.target(sample)[rows], sample.groups_of(rows)
-        weight = sample.weight[rows] / sample.weight[rows].mean()
+        weight = sample.weight[rows]
+        weight /= weight.mean()
         encoder = fit_encoder(recipe.style, columns, rows, target, weight, groups)
         matrix = encoder.transform(columns, rows)
         return cls(recipe, sample, encoder, Rows(matrix, target, weight), rows)
@@ -59,7 +61,7 @@ class Encoded:
         extras = {}
         if estimator.takes_groups and real and (statistics or parameters.get("stepwise")):
             extras["groups"] = self.recipe.task.clusters(self.sample, self.places)
-        return estimator.fit(*self._rebalanced, **extras)
+        return estimator.fit(*self._rebalanced(), **extras)
 
     def fit_all(self, settings: Sequence[Parameters], validation: Rows | None = None) -> list[Any]:
         """Estimators that stop early watch `validation`, and keep every round that they ran."""
@@ -67,13 +69,13 @@ class Encoded:
         watching = [one for one in estimators if validation and stops_early(one)]
         if validation and self.recipe.entry.imbalance:
             validation = with_class_weights(validation)
+        rows = self._rebalanced()
         for estimator in watching:
-            estimator.fit(*self._rebalanced, **{"validation": validation})
+            estimator.fit(*rows, **{"validation": validation})
         others = [one for one in estimators if one not in watching]
-        self.recipe.estimator_class.fit_together(others, *self._rebalanced)
+        self.recipe.estimator_class.fit_together(others, *rows)
         return estimators
 
-    @cached_property
     def _rebalanced(self) -> Rows:
         coded = self.encoder.layout()["categorical_features"] or []
         return rebalance(self.rows, self.recipe.entry.imbalance, coded, self.recipe.seed)

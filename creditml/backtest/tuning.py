@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -35,12 +34,13 @@ class Tuned(NamedTuple):
 
 def tune(recipe: Recipe, sample: Sample, rows: Ints, inner: Inner) -> Tuned:
     entry, size = recipe.entry, recipe.size(sample, rows)
-    judge, grid = _Judge(recipe, sample, rows, inner), recipe.grid(size)
+    grid = recipe.grid(size)
     if not (grid or entry.search_features or recipe.task.reads_inner):
         settings = recipe.parameters(size, {})
         stops = settings.get("early_stopping", recipe.default("early_stopping"))
         if not stops and recipe.calibration == "none":
             return Tuned(recipe, [Trial(settings, math.nan)], 0, rows[:0], np.empty(0))
+    judge = _Judge(recipe, sample, rows, inner)
     if entry.search_features:
         names = list(recipe.schema.features)
         middle = grid_points({name: [values[len(values) // 2]] for name, values in grid.items()})
@@ -86,15 +86,16 @@ class _Judge:
     def __init__(self, recipe: Recipe, sample: Sample, rows: Ints, inner: Inner) -> None:
         self._recipe, self._sample, self._rows, self._inner = recipe, sample, rows, inner
         self._by_row = inner == "leave_one_out" and sample.groups is None
-
-    @cached_property
-    def splits(self) -> list[Split]:
-        recipe = self._recipe
-        return recipe.task.inner_splits(self._sample, self._rows, self._inner, recipe.seed)
+        self._made: list[Split] = []
+        self.tested = rows if self._by_row else np.concatenate([one.test for one in self.splits])
+        self._fifths = [] if recipe.calibration == "none" else fifths(self.tested, sample.target)
 
     @property
-    def tested(self) -> Ints:
-        return self._rows if self._by_row else np.concatenate([split.test for split in self.splits])
+    def splits(self) -> list[Split]:
+        """Made on demand, since leave-one-out in closed form needs none, on any number of rows."""
+        task, seed = self._recipe.task, self._recipe.seed
+        self._made = self._made or task.inner_splits(self._sample, self._rows, self._inner, seed)
+        return self._made
 
     def trials(self, recipe: Recipe, settings: Sequence[Parameters]) -> list[tuple[Trial, Floats]]:
         outcomes = self._in_closed_form(recipe, settings) or self._by_refitting(recipe, settings)
@@ -158,7 +159,7 @@ class _Judge:
         recipe, sample, rows = self._recipe, self._sample, self.tested
         if recipe.calibration != "none":
             raw, predictions = predictions, np.empty(len(rows))
-            for fifth in fifths(rows, sample.target):
+            for fifth in self._fifths:
                 outcomes = sample.target[rows[~fifth]], sample.weight[rows[~fifth]]
                 calibration = fit_calibration(recipe.calibration, raw[~fifth], *outcomes)
                 predictions[fifth] = calibration(raw[fifth])
