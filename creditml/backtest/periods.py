@@ -11,7 +11,8 @@ from creditml.backtest.task import Task
 from creditml.errors import CreditmlError
 from creditml.evaluation import splitters
 from creditml.evaluation.splitters import Split
-from creditml.kernels.arrays import Ints
+from creditml.features.encoder import as_index
+from creditml.kernels.arrays import Flags, Ints
 from creditml.scenario.durations import parse_duration
 from creditml.scenario.sections import Backtest
 
@@ -120,15 +121,20 @@ def _walk_forward(backtest: Backtest, sample: Sample) -> dict[str, Split]:
     offsets = pl.Series([step.times(number) for number in range(count)])
     refits = pl.repeat(backtest.start, count, eager=True).dt.offset_by(offsets)
     oldest = refits.dt.offset_by(parse_duration(backtest.window or "0d").times(-1))
-    splits = {}
+    everyone, splits = np.arange(len(dates)), {}
     for refit, following, first in zip(refits, refits[1:], oldest, strict=False):
         if _day(refit) <= last:
             train = (dates < _day(refit)) & (known <= _day(refit))
             if backtest.window:
                 train &= dates >= _day(first)
             test = (dates >= _day(refit)) & (dates < _day(following))
-            splits[refit.isoformat()] = Split(np.flatnonzero(train), np.flatnonzero(test))
+            splits[refit.isoformat()] = Split(_rows(train, everyone), _rows(test, everyone))
     return splits
+
+
+def _rows(chosen: Flags, everyone: Ints) -> Ints:
+    """Rows in order of date are one run, and all periods then share the memory of `everyone`."""
+    return everyone[as_index(np.flatnonzero(chosen))]
 
 
 def _holdout(task: Task, sample: Sample, everyone: Ints, seed: int) -> Split:

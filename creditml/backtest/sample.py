@@ -1,17 +1,19 @@
 """The labelled rows, as arrays in an order that the input's own order does not change."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from creditml.backtest.table import Table
+from creditml.backtest.table import Table, at_rows
 from creditml.data import values
 from creditml.data.schema import Schema
 from creditml.errors import CreditmlError
 from creditml.features.encoder import Column
 from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.models.by_column import each_column
 from creditml.scenario.scenario import Scenario
 
 
@@ -44,36 +46,41 @@ def days(dates: pl.Series) -> Ints:
     return dates.cast(pl.Int64).to_numpy()
 
 
+def moved(dates: pl.Series, offset: str | pl.Series) -> pl.Series:
+    """Dates, none blank, each moved by a duration. The calendar is consulted once for a day."""
+    day = days(dates)
+    if not isinstance(offset, str) or len(day) == 0 or np.ptp(day) >= len(day):
+        return dates.dt.offset_by(offset)
+    calendar = pl.Series(dates.name, np.arange(day.min(), day.max() + 1)).cast(pl.Date)
+    return calendar.dt.offset_by(offset).gather(day - day.min())
+
+
 def build_sample(scenario: Scenario, table: Table, labels: Labels, by_time: bool = False) -> Sample:
     """Collect the rows that remain. The features are moved out of `table`, to spare memory.
 
     `by_time` orders them by date and group even without an id.
     """
-    data, frame = scenario.data, table.frame
+    data = scenario.data
     weight = _weights(data.weight, table)
     rows = table.exclusions.remaining()
     if len(rows) == 0:
         raise CreditmlError(f"No row is left to backtest ({table.exclusions.summary()}).")
     dates = days(table.dates(data.date, rows)) if data.date else None
     if data.id:
-        order = _order_by_id(frame[data.id].gather(rows), rows, dates, scenario.ids_repeat)
+        order = _order_by_id(table.column(data.id, rows), rows, dates, scenario.ids_repeat)
         rows, dates = rows[order], None if dates is None else dates[order]
-    ids = frame[data.id].gather(rows) if data.id else None
-    groups = values.key_ranks(frame[data.group].gather(rows), rows) if data.group else None
+    ids = table.column(data.id, rows) if data.id else None
+    groups = values.key_ranks(table.column(data.group, rows), rows) if data.group else None
     if by_time and dates is not None:
         order = np.argsort(dates if groups is None else dates * len(rows) + groups, kind="stable")
         rows, dates = rows[order], dates[order]
         ids = None if ids is None else ids.gather(order)
         groups = None if groups is None else groups[order]
-    columns, whole = {}, np.array_equal(rows, np.arange(len(frame)))
-    for name in table.schema.features:
-        column = frame[name] if name in scenario.cost_columns() else frame.drop_in_place(name)
-        columns[name] = table.schema.column(column if whole else column.gather(rows), rows)
     return Sample(
         row=rows,
         target=labels.target[rows],
         weight=weight[rows],
-        columns=columns,
+        columns=_take_features(table, rows, scenario.cost_columns()),
         schema=table.schema,
         ids=ids,
         groups=groups,
@@ -83,11 +90,23 @@ def build_sample(scenario: Scenario, table: Table, labels: Labels, by_time: bool
     )
 
 
+def _take_features(table: Table, rows: Ints, still_needed: Collection[str]) -> dict[str, Column]:
+    names, frame = list(table.schema.features), table.frame
+    waiting = {
+        name: frame[name] if name in still_needed else frame.drop_in_place(name) for name in names
+    }
+
+    def take(place: int) -> Column:
+        return table.schema.column(at_rows(waiting.pop(names[place]), rows), rows)
+
+    return dict(zip(names, each_column(take, len(names), len(rows)), strict=True))
+
+
 def _weights(name: str | None, table: Table) -> Floats:
     weight = np.ones(len(table.frame))
     if name:
         rows = table.exclusions.remaining()
-        column = table.frame[name].gather(rows)
+        column = table.column(name, rows)
         weight[rows] = values.to_numbers(column, rows)
         values.refuse(column, ~(weight[rows] >= 0), rows, "A weight must be 0 or more.")
         table.exclusions.add(np.flatnonzero(weight == 0), "weight of zero")
@@ -98,7 +117,8 @@ def _order_by_id(ids: pl.Series, rows: Ints, dates: Ints | None, panel: bool) ->
     """Order by date, then id. In a panel an id may repeat on other dates."""
     ranks = values.key_ranks(ids, rows)
     keys = ranks if dates is None else dates * len(rows) + ranks
-    repeated = ~pl.Series(keys if panel else ranks).is_first_distinct().to_numpy()
-    rule = "An earlier row has that id. For a borrower with several rows, use data.group."
-    values.refuse(ids, repeated, rows, rule)
-    return np.argsort(keys)
+    if ranks.max() + 1 < len(ranks):
+        repeated = ~pl.Series(keys if panel else ranks).is_first_distinct().to_numpy()
+        rule = "An earlier row has that id. For a borrower with several rows, use data.group."
+        values.refuse(ids, repeated, rows, rule)
+    return np.arange(len(keys)) if (np.diff(keys) > 0).all() else np.argsort(keys)

@@ -12,7 +12,9 @@ from creditml.data.formats import Format
 from creditml.data.schema import FeatureType, Schema, feature_type, source_type, trace
 from creditml.data.sources import Reading, Source
 from creditml.errors import CreditmlError
+from creditml.features.encoder import as_index
 from creditml.kernels.arrays import Flags, Ints
+from creditml.models.by_column import each_column
 from creditml.scenario.scenario import Scenario
 
 
@@ -47,11 +49,19 @@ class Table:
     exclusions: Exclusions
     held_out: Flags | None  # Where `backtest.test` holds.
 
+    def column(self, name: str, rows: Ints) -> pl.Series:
+        return at_rows(self.frame[name], rows)
+
     def dates(self, name: str, rows: Ints) -> pl.Series:
         """A column of dates at the given rows, none of them blank."""
-        dates = values.to_dates(self.frame[name].gather(rows), rows, self.schema.date_format)
+        dates = values.to_dates(self.column(name, rows), rows, self.schema.date_format)
         values.refuse(dates, dates.is_null().to_numpy(), rows, "The row needs this date.")
         return dates
+
+
+def at_rows(column: pl.Series, rows: Ints) -> pl.Series:
+    index = as_index(rows)
+    return column[index] if isinstance(index, slice) else column.gather(index)
 
 
 def read_columns(scenario: Scenario, source: Source) -> Reading:
@@ -119,12 +129,14 @@ def prepare_table(scenario: Scenario, frame: pl.DataFrame, numbers: Collection[s
     exclusions = Exclusions(len(frame))
     holds = where.holds(typed) if where else pl.repeat(True, len(frame), eager=True)
     exclusions.add(np.flatnonzero(~holds.to_numpy()), "outside data.where")
-    features: dict[str, FeatureType] = {
-        name: "number"
-        if name in numbers and name not in derive
-        else feature_type(frame[name].filter(holds), [*data.categorical, *data.ordered])
-        for name in scenario.model_columns()
-    }
+    names, categorical = list(scenario.model_columns()), [*data.categorical, *data.ordered]
+
+    def type_of(place: int) -> FeatureType:
+        if (name := names[place]) in numbers and name not in derive:
+            return "number"
+        return feature_type(frame[name].filter(holds) if where else frame[name], categorical)
+
+    features = dict(zip(names, each_column(type_of, len(names), len(frame)), strict=True))
     held_out = test.holds(typed).to_numpy() if test else None
     return Table(frame, Schema(features, derive, operands, data.date_format), exclusions, held_out)
 

@@ -27,7 +27,7 @@ from creditml.features.terms import (
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.models.by_column import each_column
 
-__all__ = ["Column", "Columns", "Encoder", "Step", "Style", "fit_encoder"]
+__all__ = ["Column", "Columns", "Encoder", "Step", "Style", "as_index", "fit_encoder"]
 Column = Floats | Categories
 Columns = Mapping[str, Column]
 
@@ -68,7 +68,7 @@ class Encoder:
 
     def transform(self, columns: Columns, rows: Ints) -> Floats:
         """The matrix of the `rows`, stored by column."""
-        return self.fill(columns, _as_index(rows), np.empty((self.width, len(rows))))
+        return self.fill(columns, as_index(rows), np.empty((self.width, len(rows))))
 
     def fill(self, columns: Columns, index: Ints | slice, by_column: Floats) -> Floats:
         """As `transform`, working in `by_column` (width x rows), whose lines may be `columns`."""
@@ -116,7 +116,7 @@ def fit_encoder(
         rows, target, weight = rows[kept], target[kept], weight[kept]
         groups = None if groups is None else groups[kept]
     style, training = style.settled(), Training(target, frozen(weight), groups)
-    names, index = list(columns), _as_index(rows)
+    names, index = list(columns), as_index(rows)
 
     def fit(place: int) -> Step:
         return _fit_step(style, names[place], _take(columns[names[place]], index), training)
@@ -176,9 +176,10 @@ def _plan(style: Style, encoder: Encoder) -> list[Term]:
     return plan_terms(style, quantities, [list(map(factors, group)) for group in named])
 
 
-def _as_index(rows: Ints) -> Ints | slice:
+def as_index(rows: Ints) -> Ints | slice:
+    """A slice if the rows are one run, so that a view of them will do."""
     is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all()
-    return slice(rows[0], rows[-1] + 1) if is_run else rows  # A view will do for a run.
+    return slice(int(rows[0]), int(rows[-1]) + 1) if is_run else rows
 
 
 def _take(column: Column, index: Ints | slice) -> Column:

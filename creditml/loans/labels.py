@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from creditml.backtest.sample import Labels, days
+from creditml.backtest.sample import Labels, days, moved
 from creditml.backtest.table import Table
 from creditml.data import values
 from creditml.errors import CreditmlError
@@ -49,7 +49,7 @@ def _label_whole_loans(scenario: LoanScenario, table: Table, result: LoanLabels)
     immature = np.zeros(len(rows), bool)
     if scenario.data.date:
         dates = table.dates(scenario.data.date, rows)
-        ends = dates.dt.offset_by(_window(target, table, rows))
+        ends = moved(dates, _window(target, table, rows))
         known = _after_lag(target, ends)
         if target.as_of:
             immature = (known > target.as_of).to_numpy()
@@ -102,7 +102,7 @@ def _label_snapshots(scenario: LoanScenario, table: Table, result: LoanLabels) -
 
 def _not_ignored(target: Target, table: Table, rows: Ints) -> tuple[Ints, Ints]:
     """The rows that count, and their statuses. Nothing more is read from the others."""
-    statuses = read_statuses(target, table.frame[target.column].gather(rows))
+    statuses = read_statuses(target, table.column(target.column, rows))
     ignored = statuses == Status.IGNORE
     table.exclusions.add(rows[ignored], "status in target.ignore")
     return rows[~ignored], statuses[~ignored]
@@ -110,7 +110,7 @@ def _not_ignored(target: Target, table: Table, rows: Ints) -> tuple[Ints, Ints]:
 
 def _refuse_blanks(target: Target, table: Table, rows: Ints, blank: Flags) -> None:
     rule = 'A loan needs a status. To leave blanks out, add "" to target.ignore.'
-    values.refuse(table.frame[target.column].gather(rows), blank, rows, rule)
+    values.refuse(table.column(target.column, rows), blank, rows, rule)
 
 
 def _window(target: Target, table: Table, rows: Ints) -> str | pl.Series:
@@ -118,7 +118,7 @@ def _window(target: Target, table: Table, rows: Ints) -> str | pl.Series:
     window = target.horizon or target.final_after or "0d"
     if is_duration(window):
         return window
-    column = table.frame[window].gather(rows)
+    column = table.column(window, rows)
     months = values.to_numbers(column, rows)
     valid = (months >= 1) & (months <= 1200) & (months == np.floor(months))
     values.refuse(column, ~valid, rows, "target.final_after needs whole months, from 1 to 1,200.")
@@ -126,7 +126,7 @@ def _window(target: Target, table: Table, rows: Ints) -> str | pl.Series:
 
 
 def _after_lag(target: Target, dates: pl.Series) -> pl.Series:
-    return dates.dt.offset_by(target.lag) if target.lag else dates
+    return moved(dates, target.lag) if target.lag else dates
 
 
 def _check_few_are_open(mature: Ints) -> None:

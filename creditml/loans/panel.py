@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from creditml.backtest.sample import days
+from creditml.backtest.sample import days, moved
 from creditml.data import values
 from creditml.kernels.arrays import Flags, Ints
 from creditml.loans.statuses import Status
@@ -26,7 +26,7 @@ def follow_accounts(
 ) -> Future:
     """A horizon of whole months counts calendar months, so that 30 April reaches 31 May."""
     months, extra_days = parse_duration(horizon)
-    day, last_day = days(dates), days(dates.dt.offset_by(horizon))
+    day, last_day = days(dates), days(moved(dates, horizon))
     if extra_days:
         time, end, unit = day, last_day, "day"
     else:
@@ -39,7 +39,8 @@ def follow_accounts(
 
     # From here on, rows are in order of account and time, with one more that belongs to no account.
     order = np.argsort(keys)
-    place, ends = np.argsort(order), (account << 32) + end
+    place, ends = np.empty_like(order), (account << 32) + end
+    place[order] = np.arange(len(order))
     keys, owner = keys[order], np.append(account[order], -1)
     status, dated = np.append(statuses[order], Status.BAD), np.append(day[order], 0)
     bad_places = np.flatnonzero(status == Status.BAD)

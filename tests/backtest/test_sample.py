@@ -1,9 +1,11 @@
 """What the table and the sample accept."""
 
+import numpy as np
 import polars as pl
 import pytest
 
 import creditml
+from creditml.backtest.sample import moved
 from creditml.errors import CreditmlError
 from tests import books
 
@@ -59,3 +61,11 @@ def test_a_column_may_serve_twice_and_the_input_is_left_alone():
     result = creditml.run(books.scenario("final_after", data=data), frame)
     assert list(result.record["column_types"]) == features
     assert frame.equals(BOOK)
+
+
+@pytest.mark.parametrize("count", [0, 20, 5_000])
+@pytest.mark.parametrize("offset", ["12mo", "1mo3d", "-3mo"])
+def test_dates_move_as_the_calendar_has_it(count, offset):
+    day = np.random.default_rng(0).integers(-400, 1_200, count)
+    dates = pl.Series("issued", day).cast(pl.Date)
+    assert moved(dates, offset).equals(dates.dt.offset_by(offset), check_names=True)
