@@ -2,15 +2,17 @@
 
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from creditml.errors import CreditmlError
 from creditml.version import __version__
 
 _PATIENCE = 15  # Seconds to wait for the scheduler, and then for its first worker.
+_PATIENCE_FOR_NEW_WORKERS = 60  # Seconds, once all are gone. A cluster may be replacing them.
 
 
 @contextmanager
@@ -50,6 +52,27 @@ def share(client: Any, value: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.submit(_Held(value), key=f"shared-{uuid.uuid4().hex}")
+
+
+def as_completed(client: Any, futures: Collection[Any]) -> Iterator[Any]:
+    """The futures as they finish. Dask itself would wait for ever if no worker were left."""
+    finished: SimpleQueue[Any] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    return (_next_finished(client, finished) for _ in futures)
+
+
+def _next_finished(client: Any, finished: SimpleQueue[Any]) -> Any:
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=_PATIENCE)
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE_FOR_NEW_WORKERS)
+        except OSError:  # A timeout is one, and so is a lost scheduler.
+            raise CreditmlError(
+                f"Every Dask worker is gone, and none has joined in {_PATIENCE_FOR_NEW_WORKERS} "
+                "seconds. Their logs will say why. Start them again, and run again."
+            ) from None
 
 
 class _Held:

@@ -70,6 +70,15 @@ def test_work_that_the_scheduler_drops_is_an_error(monkeypatch):
         future.result(timeout=20)
 
 
+def test_losing_every_worker_is_an_error_and_no_endless_wait(monkeypatch):
+    monkeypatch.setattr(cluster, "_check_workers", lambda *_: None)
+    monkeypatch.setattr(cluster, "_PATIENCE", 1)
+    monkeypatch.setattr(cluster, "_PATIENCE_FOR_NEW_WORKERS", 0.2)
+    scenario = books.scenario(models=MODELS[:1])
+    with local_cluster(0) as idle, pytest.raises(CreditmlError, match="Every Dask worker is gone"):
+        creditml.run(scenario, books.loans(), scheduler=idle.scheduler_address)
+
+
 def test_without_dask_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(CreditmlError, match=r"creditml\[dask\]"):
