@@ -7,6 +7,7 @@ from creditml.files import as_parquet
 from creditml.jobs.result import RunResult
 from creditml.jobs.run import run
 from creditml.jobs.run_folder import check_replaceable
+from creditml.kernels.threads import use_threads
 from creditml.progress import Progress, silent
 from creditml.tasks import task_module
 
@@ -21,5 +22,7 @@ def demo(
     scenario = tomllib.loads(text)
     result = run(scenario, data, threads=threads, progress=progress)
     progress("Writing", None)
-    result.save(out, {scenario["data"]["path"]: as_parquet(data), "scenario.toml": text.encode()})
+    extras = {scenario["data"]["path"]: as_parquet(data), "scenario.toml": text.encode()}
+    with use_threads(threads):
+        result.save(out, extras)
     return result

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,8 @@ from creditml.backtest.model_file import pack_model
 from creditml.backtest.pipeline import Pipeline
 from creditml.files import as_parquet, replacing
 from creditml.jobs.run_folder import RECORD, check_replaceable
+from creditml.kernels.threads import parallel_map
 from creditml.report.page import render_report
-
-RUN_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,15 +49,21 @@ class RunResult:
     ) -> None:
         """Write the run folder, whole or not at all. `extras` are more files for it, by name."""
         extras = extras or {}
+        writers: list[Callable[[], bytes]] = [
+            lambda: render_report(self.tables, self.record).encode(),
+            *(partial(as_parquet, table) for table in self.tables.values()),
+        ]
+        report, *tables = parallel_map(call, writers)
         models = {name: pack_model(pipeline) for name, pipeline in self.pipelines.items()}
         files = {
-            "report.html": render_report(self.tables, self.record).encode(),
+            "report.html": report,
+            **{f"{name}.parquet": table for name, table in zip(self.tables, tables, strict=True)},
             "model.cml": models[self.champion],
             **{f"models/{name}.cml": content for name, content in models.items()},
             **extras,
         }
         record = self.record | {
-            "files": sorted([RECORD, *files, *(f"{name}.parquet" for name in self.tables)]),
+            "files": sorted([RECORD, *files]),
             "editable": {
                 name: hashlib.sha256(content).hexdigest() for name, content in extras.items()
             },
@@ -64,8 +71,6 @@ class RunResult:
         files[RECORD] = json.dumps(record, indent=2).encode()
         with replacing(Path(folder)) as new:
             (new / "models").mkdir(parents=True)
-            for name, table in self.tables.items():
-                (new / f"{name}.parquet").write_bytes(as_parquet(table))
             for name, content in files.items():
                 (new / name).write_bytes(content)
             check_replaceable(Path(folder), self.inputs)

@@ -1,23 +1,19 @@
 """`creditml run`: backtest a scenario's models on its data."""
 
-import datetime
 import os
-import platform
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import asdict, fields, replace
-from importlib.metadata import version
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from creditml.backtest import tables as engine_tables
 from creditml.backtest.domain import Book
-from creditml.backtest.engine import Results, run_backtest
-from creditml.backtest.notes import engine_notes
+from creditml.backtest.engine import run_backtest
 from creditml.backtest.periods import plan_periods, resolve
+from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.table import Exclusions, prepare_table, read_columns
 from creditml.cluster import connect
@@ -26,18 +22,15 @@ from creditml.data.database import check_address
 from creditml.data.parts import Options
 from creditml.data.sources import Reading, Source, open_source
 from creditml.errors import CreditmlError
-from creditml.jobs.result import RUN_FORMAT_VERSION, RunResult
+from creditml.jobs.provenance import Provenance
+from creditml.jobs.result import RunResult
 from creditml.jobs.run_folder import check_replaceable
 from creditml.kernels.jit import must_compile
-from creditml.kernels.threads import use_threads
+from creditml.kernels.threads import parallel_map, use_threads
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
 from creditml.scenario.scenario import Scenario
-from creditml.scoring.reference import describe, typical_predictions
 from creditml.tasks import task_module
-from creditml.version import __version__
-
-_PACKAGES = ("numba", "numpy", "polars", "pyarrow", "scipy")
 
 
 def run(
@@ -65,11 +58,12 @@ def run(
     if out is not None:
         check_replaceable(Path(out), inputs)
     cluster = nullcontext() if scheduler is None else connect(scheduler)
-    with cluster as client, use_threads(threads), source.locating():
-        result = replace(_backtest(settings, source, progress, client), inputs=inputs)
-    if out is not None:
-        progress("Writing", None)
-        result.save(out)
+    with use_threads(threads):
+        with cluster as client, source.locating():
+            result = replace(_backtest(settings, source, progress, client), inputs=inputs)
+        if out is not None:
+            progress("Writing", None)
+            result.save(out)
     return result
 
 
@@ -116,10 +110,11 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress, client: An
 
     progress("Measuring", None)
     champion = scenario.champion or results.best_model()
-    tables, pipelines, notes, counts, facts = book.assess(results, champion)
+    assessment = book.assess(results, champion)
     left_out = exclusions.table()
-    tables |= (
-        engine_tables.model_tables(results)
+    tables = (
+        assessment.tables
+        | engine_tables.model_tables(results)
         | reading.tables
         | {
             "periods": engine_tables.periods_table(results),
@@ -129,56 +124,12 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress, client: An
             "account": engine_tables.account_table(results, left_out),
         }
     )
-    resolved = scenario.model_dump(mode="json", exclude_none=True)
-    trained_on = _training_record(resolved, results, digest, reading)
-    for name, one in pipelines.items():
-        reference = describe(one, sample, typical_predictions(results.tracks[name].final))
-        pipelines[name] = replace(one, record=one.record | {"reference": reference})
-    pipelines = {
-        name: replace(
-            one, record=trained_on | one.record, schema=one.schema.read_as(reading.formats)
-        )
-        for name, one in pipelines.items()
-    }
-    record = {
-        "format_version": RUN_FORMAT_VERSION,
-        "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        "champion": champion,
-        "rows": {
-            "read": len(sample.row) + len(left_out),
-            "labelled": len(sample.row),
-            "tested": len(results.tested_once),
-            "excluded": len(left_out),
-            **counts,
-        },
-        **facts,
-        "notes": notes + engine_notes(results),
-        "data": {"file": source.path and source.path.name, "sha256": digest},
-        "column_types": sample.schema.features,
-        "column_formats": {name: asdict(form) for name, form in reading.formats.items()},
-        "scenario": resolved,
-        "versions": {"creditml": __version__, "python": platform.python_version()}
-        | {package: version(package) for package in _PACKAGES},
-    }
+    provenance = Provenance(scenario, source.path, digest, reading.formats)
+
+    def documented(name: str) -> Pipeline:
+        return provenance.stamp(assessment.pipelines[name], results, name)
+
+    names = list(assessment.pipelines)
+    pipelines = dict(zip(names, parallel_map(documented, names), strict=True))
+    record = provenance.run_record(results, champion, assessment, len(left_out))
     return RunResult(tables, record, pipelines)
-
-
-def _training_record(
-    resolved: dict[str, Any], results: Results, digest: str, reading: Reading
-) -> dict[str, Any]:
-    """What a model file says about where it came from."""
-    sample = results.sample
-    return {
-        "title": resolved.get("title"),
-        "id": resolved["data"].get("id"),
-        "date": resolved["data"].get("date"),
-        "group": resolved["data"].get("group"),
-        "derive": sample.schema.derive,
-        "operands": sample.schema.operands,
-        "formats": {name: asdict(form) for name, form in reading.formats.items()},
-        "target": resolved["target"],
-        "costs": resolved.get("costs"),
-        "rows": len(sample.row),
-        "mean_target": float(np.average(sample.target, weights=sample.weight)),
-        "data_sha256": digest,
-    }
