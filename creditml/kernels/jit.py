@@ -4,12 +4,14 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,29 +24,43 @@ def kernel(*, inline: bool = False, reorder: bool = False) -> Callable[[Function
     regroup a floating-point sum, so that it vectorises. The result then depends on the length of
     the loop, so use it only over blocks that the thread count and the batch do not change.
     """
+    options = {
+        "nopython": True,
+        "nogil": True,
+        "error_model": "numpy",
+        # Never the full fastmath set, which makes every NaN test false.
+        "fastmath": {"contract", "reassoc"} if reorder else False,
+        "forceinline": inline,
+        "no_cfunc_wrapper": True,
+        # Reference counts are atomic, so threads that share an array would queue on them.
+        "_nrt": False,
+    }
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher = numba.njit(
-            function,
-            nogil=True,
-            error_model="numpy",
-            # Never the full fastmath set, which makes every NaN test false.
-            fastmath={"contract", "reassoc"} if reorder else False,
-            forceinline=inline,
-            no_cfunc_wrapper=True,
-            # Reference counts are atomic, so threads that share an array would queue on them.
-            _nrt=False,
-        )
-        folder = cache_folder()
-        if folder is not None and not inline:
-            shared_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                dispatcher._cache = _ForgivingCache(function)
-            finally:
-                numba.config.CACHE_DIR = shared_setting
-        return cast(Function, dispatcher)
+        return cast(Function, _Kernel(function, targetoptions=options))
 
     return compile_lazily
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as Python calls it. It touches the cache at its first call, and not on import."""
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """As other kernels call it. Unpacking Python's arguments is a fifth of the compile time."""
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        self._callee = CPUDispatcher(self.py_func, targetoptions=options)
+        return self._callee._numba_type_
+
+    @global_compiler_lock  # type: ignore[untyped-decorator]
+    def compile(self, signature: Any) -> Any:
+        if not self.overloads and (folder := cache_folder()):
+            shared_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                self._cache = _ForgivingCache(self.py_func)
+            finally:
+                numba.config.CACHE_DIR = shared_setting
+        return super().compile(signature)
 
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
@@ -52,7 +68,8 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            compiled = super().load_overload(signature, context)
+            # The public method first imports the whole compiler, which cached code does not need.
+            compiled = self._load_overload(signature, context)
         except Exception:  # Unpickling a cut file can raise nearly anything.
             with suppress(OSError):
                 self.flush()

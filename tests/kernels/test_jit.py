@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numba
@@ -86,3 +88,13 @@ def test_code_filed_under_another_signature_is_not_run(home):
     for_floats, for_integers = sorted(home.rglob("*.nbc"))
     for_floats.write_bytes(for_integers.read_bytes())
     assert [loads_from_cache(0.25), loads_from_cache(0.25)] == [False, True]
+
+
+def test_a_cached_kernel_runs_without_loading_the_compiler(home):
+    code = (
+        "import sys, numpy; from creditml.kernels.maths import fill_probabilities as fill;"
+        "fill(numpy.zeros(1), out := numpy.empty((1, 2)));"
+        "print(out[0, 1], 'numba.np.linalg' in sys.modules)"
+    )
+    said = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
+    assert [line.split() for line in said] == [["0.5", "True"], ["0.5", "False"]]
