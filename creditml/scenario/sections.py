@@ -54,6 +54,7 @@ class Data(Section):
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
+    dash: Literal["zero", "blank"] | None = None
     date_format: str | None = None
     query: str | None = None
     allow: Names = Field(default_factory=list)
