@@ -1,20 +1,24 @@
 """How well each model ranks and calibrates: the metrics, paired comparisons and ROC curves."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from creditml.backtest.engine import Results, Track
+from creditml.backtest.engine import Results
+from creditml.backtest.periods import Period
 from creditml.backtest.sample import Sample
-from creditml.evaluation import metrics
-from creditml.evaluation.classification import ratio, separation
-from creditml.evaluation.metrics import Estimate, Interval
+from creditml.backtest.training import Fit
+from creditml.evaluation.binary import METRICS, POOLED_METRICS, Ranked
+from creditml.evaluation.classification import ratio, roc_curve
+from creditml.evaluation.metrics import Estimate, Interval, Scored
 from creditml.evaluation.multiple import holm
-from creditml.evaluation.ranking import Ranking
 from creditml.evaluation.validation import two_sided_p
 from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.threads import parallel_map
 from creditml.models.kinds import KINDS
 
 METRIC_COLUMNS = {
@@ -27,41 +31,77 @@ METRIC_COLUMNS = {
 }
 _ROC_POINTS = 150
 Estimates = dict[str, Estimate | None]
+Result = TypeVar("Result")
+_Lines = list[tuple[Any, ...]]  # Of the metrics table.
 
 
-class Measured(NamedTuple):
-    table: pl.DataFrame
-    pooled: Estimates  # On the tested rows, for paired comparisons.
+def scored(sample: Sample, rows: Ints | slice, predictions: Floats) -> Scored:
+    groups = None if sample.groups is None else sample.groups[rows]
+    return Scored(predictions, sample.target[rows], sample.weight[rows], groups)
 
 
-def measure(results: Results, track: Track, ranking: Ranking) -> Measured:
-    """The metrics by period and pooled. The pooled training figures are the final refit's."""
-    sample, rows, pooled = results.sample, [], {}
-    trained = [(np.arange(len(sample.row)), track.final)]
-    trained += [
-        (period.train, fit) for period, fit in zip(results.periods, track.fits, strict=True)
-    ]
-    for (period, part), (train, fit) in zip(results.parts.items(), trained, strict=True):
-        test, predictions = results.tested[part], track.predictions[part]
-        order = ranking if period == "all" else Ranking(predictions)
-        tested = _estimates(predictions, order, sample, test, True)
-        if period == "all":
-            pooled = {metric: tested[metric] for metric in ("auc", "log_loss")}
-        sides = {
-            "test": (tested, sample.groups_of(test)),
-            "train": (_estimates(fit.fitted, Ranking(fit.fitted), sample, train, False), None),
-        }
-        for side, (estimates, groups) in sides.items():
-            for metric, estimate in estimates.items():
-                rows.append((period, side, metric, *_interval(metric, estimate, groups)))
-    if auc := pooled["auc"]:
-        tested_rows = results.tested
-        limits = auc.share_interval(sample.groups_of(tested_rows))
-        gini = Interval(*(None if end is None else 2 * end - 1 for end in limits))
-        rows.append(("all", "test", "gini", *gini))
-        parted = separation(ranking, sample.target[tested_rows], sample.weight[tested_rows])
-        rows += [("all", "test", name, *Interval(value)) for name, value in parted.items()]
-    return Measured(pl.DataFrame(rows, METRIC_COLUMNS, orient="row"), pooled)
+def tested_rows(results: Results) -> dict[str, Scored]:
+    """Each model's predictions, beside one copy of the outcomes."""
+    shared = scored(results.sample, results.tested, np.empty(0))
+    return {
+        name: shared._replace(predictions=track.predictions)
+        for name, track in results.tracks.items()
+    }
+
+
+def by_fit(
+    results: Results, work: Callable[[str, Fit, Period | None], Result]
+) -> dict[str, list[Result]]:
+    """For each model, `work` on each period's fit and last on the final one.
+
+    The fits of `selected` are other models' too, and are worked on once.
+    """
+    fits = {name: [*track.fits, track.final] for name, track in results.tracks.items()}
+    jobs: dict[tuple[int, int], tuple[str, Fit, Period | None]] = {}
+    for place, period in reversed(list(enumerate([*results.periods, None]))):  # The largest first.
+        for name, own in fits.items():
+            jobs.setdefault((place, id(own[place])), (name, own[place], period))
+    done = dict(zip(jobs, parallel_map(lambda job: work(*job), jobs.values()), strict=True))
+    return {
+        name: [done[place, id(fit)] for place, fit in enumerate(own)] for name, own in fits.items()
+    }
+
+
+def fit_metrics(results: Results, tested: dict[str, Scored]) -> dict[str, _Lines]:
+    """Each model's metrics but the pooled test's. The pooled training rows are the final fit's."""
+
+    def measure(name: str, fit: Fit, period: Period | None) -> _Lines:
+        label, rows = (period.name, period.train) if period else ("all", slice(None))
+        train = _lines(label, "train", Ranked(scored(results.sample, rows, fit.fitted), False))
+        if period is None:
+            return train
+        return _lines(label, "test", Ranked(tested[name].take(results.parts[label]))) + train
+
+    return {
+        name: [line for lines in (final, *periods) for line in lines]
+        for name, (*periods, final) in by_fit(results, measure).items()
+    }
+
+
+def metrics_table(pooled: Ranked, of_fits: _Lines) -> pl.DataFrame:
+    lines = _lines("all", "test", pooled) + of_fits
+    lines += _lines("all", "test", pooled, POOLED_METRICS) if pooled.auc else []
+    return pl.DataFrame(lines, METRIC_COLUMNS, orient="row")
+
+
+def stacked(by_model: Mapping[str, Mapping[str, pl.DataFrame]]) -> dict[str, pl.DataFrame]:
+    """The models' tables of each title as one, whose first column names the model."""
+    frames = defaultdict(list)
+    for name, tables in by_model.items():
+        for title, table in tables.items():
+            model = pl.repeat(name, len(table), dtype=pl.String, eager=True).alias("model")
+            frames[title].append(pl.DataFrame([model, *table]))
+    return {title: pl.concat(parts) for title, parts in frames.items()}
+
+
+def estimates(pooled: Ranked) -> Estimates:
+    """What models are compared on."""
+    return {"auc": pooled.auc, "log_loss": pooled.log_loss}
 
 
 def comparisons_table(results: Results, pooled: dict[str, Estimates]) -> pl.DataFrame:
@@ -101,40 +141,21 @@ def interpretability_table(results: Results, pooled: dict[str, Estimates]) -> pl
     ).cast({"auc": pl.Float64})
 
 
-def roc_table(results: Results, ranking: Ranking) -> pl.DataFrame:
+def roc_table(pooled: Ranked) -> pl.DataFrame:
     """Points of the ROC, CAP, precision-recall and lift curves. Empty with one class."""
-    target, weight = results.sample.target[results.tested], results.sample.weight[results.tested]
-    alarms, caught = (
-        metrics.roc_curve(ranking, target, weight, _ROC_POINTS)
-        if np.ptp(target)
-        else np.empty((2, 0))
-    )
-    bad_rate = np.average(target, weights=weight)
+    events, others = pooled.events_below, pooled.others_below
+    alarms, caught = roc_curve(events, others, _ROC_POINTS) if pooled.auc else np.empty((2, 0))
+    bad_rate = events[-1] / (events[-1] + others[-1])
     declined = bad_rate * caught + (1 - bad_rate) * alarms
     columns = {"false_positive_rate": alarms, "true_positive_rate": caught, "declined": declined}
     columns |= {"precision": ratio(bad_rate * caught, declined), "lift": ratio(caught, declined)}
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def _estimates(
-    predictions: Floats, ranking: Ranking, sample: Sample, rows: Ints, influence: bool
-) -> Estimates:
-    target, weight = sample.target[rows], sample.weight[rows]
-    averaged = {
-        "log_loss": metrics.log_losses(predictions, target),
-        "brier": metrics.squared_errors(predictions, target),
-        "mean_pd": predictions,
-        "default_rate": target,
-    }
-    means = {name: metrics.mean(values, weight, influence) for name, values in averaged.items()}
-    return {"auc": metrics.auc(ranking, target, weight, influence), **means}
-
-
-def _interval(metric: str, estimate: Estimate | None, groups: Ints | None) -> Interval:
-    if estimate is None:
-        return Interval()
-    return (
-        estimate.interval(groups, least=0)
-        if metric == "log_loss"
-        else estimate.share_interval(groups)
-    )
+def _lines(
+    period: str,
+    side: str,
+    rows: Ranked,
+    metrics: Mapping[str, Callable[[Ranked], Interval]] = METRICS,
+) -> _Lines:
+    return [(period, side, name, *metric(rows)) for name, metric in metrics.items()]

@@ -4,7 +4,10 @@ import math
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Ints
+from creditml.evaluation.cells import checked_cells
+from creditml.evaluation.splitters import numbered
+from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.tallies import add_by_bundle
 
 _BUNDLES = 1000
 _DRAWS = 1000
@@ -19,20 +22,28 @@ class Bootstrap:
 
     def __init__(self, rows: int, groups: Ints | None, seed: int) -> None:
         random = np.random.default_rng(seed)
-        unit = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-        units = int(unit.max()) + 1
+        unit = None if groups is None else numbered(groups)
+        units = rows if unit is None else int(unit.max()) + 1
         # Nearly all bundles are full, since unequal sizes would add variance of their own.
         self._size = size = math.ceil(units / math.ceil(units / _BUNDLES))
-        self._bundle = (random.permutation(units) % size)[unit]
+        bundles = np.resize(np.arange(size, dtype=np.uint16), units)
+        random.shuffle(bundles)
+        self._bundle = bundles if unit is None else bundles[unit]
         picks = random.integers(size, size=(_DRAWS, size)) + size * np.arange(_DRAWS)[:, None]
         self._counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) * 1.0
 
-    def sums(self, values: Floats, cell: Ints, cells: int) -> Floats:
-        """Bundles x cells: the sum of the `values` of the rows in each cell."""
-        flat = np.bincount(self._bundle * cells + cell, values, self._size * cells)
-        return np.asarray(flat, np.float64).reshape(self._size, cells)
+    def sums(self, values: Floats, cells: Ints, count: int) -> Floats:
+        """Cells x bundles: the sum of the `values` of the rows in each of `count` cells."""
+        sums, rows = np.zeros((count, self._size)), len(self._bundle)
+        assert len(values) == rows
+        add_by_bundle(self._bundle, checked_cells(cells, count, rows), frozen(values), sums)
+        return sums
 
-    def band(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
-        """The totals of the columns of `sums`, and their lower and upper 95% limits."""
-        low, high = np.quantile(self._counts @ sums, [0.025, 0.975], axis=0)
-        return sums.sum(axis=0), low, high
+    def band(self, sums: Floats) -> Floats:
+        """The totals over the last axis of `sums`, then their lower and upper 95% limits.
+
+        Each call reads all the draws, so one call with many totals is quickest.
+        """
+        drawn = np.sort(sums.reshape(-1, self._size) @ self._counts.T)
+        limits = np.quantile(drawn, [0.025, 0.975], axis=1).reshape(2, *sums.shape[:-1])
+        return np.array([sums.sum(axis=-1), *limits])

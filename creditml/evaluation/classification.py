@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats
 
 
@@ -26,13 +25,12 @@ def confusion_rates(
     }
 
 
-def separation(ranking: Ranking, target: Floats, weight: Floats) -> dict[str, float]:
-    """KS, average precision, and the lift in the highest tenth. Both classes must be present."""
-    events, others = ranking.below(weight * target), ranking.below(weight * (1 - target))
-    rows = events + others
-    precision = ratio(events[-1] - events[:-1], rows[-1] - rows[:-1])
-    return {
-        "ks": float(np.abs(events / events[-1] - others / others[-1]).max()),
-        "average_precision": float(np.nansum(precision * np.diff(events)) / events[-1]),
-        "lift": 10 * (1 - float(np.interp(0.9 * rows[-1], rows, events) / events[-1])),
-    }
+def roc_curve(events: Floats, others: Floats, points: int) -> tuple[Floats, Floats]:
+    """The false and the true positive rates, at up to `points` cuts spread along the curve.
+
+    It takes each class's weight below each score, as `Ranking.below` gives it.
+    """
+    false_rate, true_rate = 1 - others[::-1] / others[-1], 1 - events[::-1] / events[-1]
+    places = np.searchsorted(false_rate + true_rate, np.linspace(0, 2, points))
+    places = np.unique(np.minimum(places, len(others) - 1))
+    return false_rate[places], true_rate[places]

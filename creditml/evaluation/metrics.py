@@ -6,15 +6,30 @@ For an unweighted AUC on single rows this is DeLong's method.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Flags, Floats, Ints, frozen
+from creditml.kernels.ranks import area_under_curve
+from creditml.kernels.reliability import fill_log_losses
 
 Z_95 = 1.959963984540054
-_SMALLEST_PROBABILITY = 1e-15
+
+
+class Scored(NamedTuple):
+    """Rows' predictions, beside what became of them."""
+
+    predictions: Floats
+    target: Floats
+    weight: Floats
+    groups: Ints | None = None
+
+    def take(self, part: slice | Ints | Flags) -> "Scored":
+        groups = None if self.groups is None else self.groups[part]
+        return Scored(self.predictions[part], self.target[part], self.weight[part], groups)
 
 
 class Interval(NamedTuple):
@@ -34,12 +49,13 @@ class Estimate(NamedTuple):
         if self.influence is None:
             return None
         if groups is None:
-            return math.sqrt(np.sum(self.influence**2))
+            return math.sqrt(dot(self.influence, self.influence))
         units, rows = np.count_nonzero(np.bincount(groups)), len(groups)
         if units < 2:
             return None
         correction = units / (units - 1) * (rows - 1) / rows
-        return math.sqrt(np.sum(np.bincount(groups, self.influence) ** 2) * correction)
+        by_group = np.bincount(groups, self.influence)
+        return math.sqrt(dot(by_group, by_group) * correction)
 
     def interval(self, groups: Ints | None, least: float = -math.inf) -> Interval:
         error = self.error(groups)
@@ -65,9 +81,16 @@ class Estimate(NamedTuple):
         return Estimate(self.value - other.value, self.influence - other.influence)
 
 
+def dot(left: NDArray[Any], right: NDArray[Any]) -> float:
+    """Without BLAS, whose sum changes with its threads."""
+    return float(np.einsum("i,i", left, right))
+
+
 def log_losses(predictions: Floats, target: Floats) -> Floats:
-    given_to_outcome = np.abs(predictions - (1 - target))
-    return -np.log(np.maximum(given_to_outcome, _SMALLEST_PROBABILITY))
+    assert predictions.shape == target.shape
+    losses = np.empty(len(target))
+    fill_log_losses(frozen(predictions), frozen(target), losses)
+    return losses
 
 
 def squared_errors(predictions: Floats, target: Floats) -> Floats:
@@ -76,40 +99,19 @@ def squared_errors(predictions: Floats, target: Floats) -> Floats:
 
 def mean(values: Floats, weight: Floats, influence: bool = True) -> Estimate:
     total, rows = weight.sum(), len(values)
-    value = float(np.sum(values * weight) / total)
+    value = float((values * weight).sum() / total)  # Summed as the total is, so that 1 stays 1.
     if not influence or rows < 2:
         return Estimate(value, None)
-    return Estimate(value, weight * (values - value) * (math.sqrt(rows / (rows - 1)) / total))
+    return Estimate(value, (values - value) * weight * (math.sqrt(rows / (rows - 1)) / total))
 
 
 def auc(
     ranking: Ranking, target: Floats, weight: Floats, influence: bool = True
 ) -> Estimate | None:
     """The chance that an event outranks a non-event, ties counting half. None with one class."""
-    event_weight = weight * target
-    events = int(np.count_nonzero(event_weight))
-    others = int(np.count_nonzero(weight)) - events
-    if not events or not others:
-        return None
-    events_below, others_below = ranking.below(event_weight), ranking.below(weight - event_weight)
-    event_total, other_total = events_below[-1], others_below[-1]
-    outranks = (others_below[:-1] + others_below[1:]) / (2 * other_total)
-    value = float(np.sum(np.diff(events_below) * outranks) / event_total)
-    if not influence or min(events, others) < 2:
-        return Estimate(value, None)
-    is_outranked = 1 - (events_below[:-1] + events_below[1:]) / (2 * event_total)
-    as_event = (outranks - value) * (math.sqrt(events / (events - 1)) / event_total)
-    as_other = (is_outranked - value) * (math.sqrt(others / (others - 1)) / other_total)
-    by_row = np.where(target > 0, ranking.to_rows(as_event), ranking.to_rows(as_other))
-    return Estimate(value, weight * by_row)
-
-
-def roc_curve(
-    ranking: Ranking, target: Floats, weight: Floats, points: int
-) -> tuple[Floats, Floats]:
-    """The false and the true positive rates, at up to `points` cuts spread along the curve."""
-    others, events = ranking.below(weight * (1 - target)), ranking.below(weight * target)
-    false_rate, true_rate = 1 - others[::-1] / others[-1], 1 - events[::-1] / events[-1]
-    places = np.searchsorted(false_rate + true_rate, np.linspace(0, 2, points))
-    places = np.unique(np.minimum(places, len(others) - 1))
-    return false_rate[places], true_rate[places]
+    assert len(target) == len(weight) == len(ranking.order)
+    by_row = np.empty(len(target) if influence else 0)
+    value, fewer = area_under_curve(
+        ranking.order, ranking.ends, frozen(target), frozen(weight), by_row
+    )
+    return Estimate(value, by_row if influence and fewer > 1 else None) if fewer else None

@@ -49,3 +49,8 @@ def distribution(values: Floats, weight: Floats) -> Distribution:
         ordered, running = values[order], np.cumsum(weight[order])
     last_of_tie = np.append(ordered[1:] != ordered[:-1], True)
     return Distribution(ordered[last_of_tie], running[last_of_tie] / running[-1])
+
+
+def rounded(values: Floats) -> list[float]:
+    """To three digits, which a reader can type."""
+    return [float(f"{value:.3g}") for value in values]

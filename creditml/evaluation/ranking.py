@@ -2,30 +2,36 @@
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats
+from creditml.kernels import ranks
+from creditml.kernels.arrays import Floats, frozen
 
 
 class Ranking:
     def __init__(self, scores: Floats) -> None:
-        self._order = np.argsort(scores)
-        ordered = scores[self._order]
-        self._starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-        self._tied = len(self._starts) < len(scores)
-        self.scores: Floats = ordered[self._starts]  # Distinct and ascending.
+        scores, count = frozen(scores), len(scores)
+        mask = (1 << count.bit_length()) - 1
+        order, distinct, ends = np.empty(count, np.int64), np.empty(count), np.empty(count, bool)
+        ranks.fill_keys(scores, mask, order)
+        order.sort()
+        if (found := ranks.read_order(scores, mask, order, distinct, ends)) < 0:
+            order = np.argsort(scores, kind="stable")
+            found = ranks.read_order(scores, mask, order, distinct, ends)
+        self.order = order  # The rows, from the lowest score. Tied ones keep their order.
+        self.ends = ends  # Whether each place in that order is the last of its tie.
+        self.scores: Floats = distinct[:found]  # Distinct and ascending.
 
     def sums(self, values: Floats) -> Floats:
         """The sum of the rows' `values` at each distinct score."""
-        ordered = values[self._order]
-        return np.add.reduceat(ordered, self._starts) if self._tied else ordered
+        return self._sum(values, running=False)[1:]
 
     def below(self, values: Floats) -> Floats:
         """The sum of `values` under each distinct score, and last the sum of all."""
-        return np.append(0.0, np.cumsum(self.sums(values)))
+        return self._sum(values, running=True)
 
     def to_rows(self, values: Floats) -> Floats:
         """Give each row the value of its score."""
-        rows = np.empty(len(self._order))
-        rows[self._order] = np.repeat(values, np.diff(self._starts, append=len(rows)))
+        rows = np.empty(len(self.order))
+        rows[self.order] = values[np.cumsum(self.ends) - self.ends]
         return rows
 
     def cut(self, place: int) -> float:
@@ -35,3 +41,10 @@ class Ranking:
         lower = self.scores[place - 1]
         middle = (lower + self.scores[place]) / 2 if place < len(self.scores) else 1.0
         return float(max(middle, np.nextafter(lower, 2)))
+
+    def _sum(self, values: Floats, running: bool) -> Floats:
+        assert len(values) == len(self.order)
+        sums = np.empty(len(self.scores) + 1)
+        sums[0] = 0.0
+        ranks.sum_ties(self.order, self.ends, frozen(values), running, sums[1:])
+        return sums

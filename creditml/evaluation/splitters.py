@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from creditml.kernels.arrays import Flags, Floats, Ints
 
+_DENSE = 8  # Numbers up to this many for each row are counted quicker than they are sorted.
+
 
 class Split(NamedTuple):
     train: Ints
@@ -26,7 +28,7 @@ def deal(count: int, strata: Floats | None, groups: Ints | None, seed: int) -> I
         shuffled = random.permutation(count)
         order = shuffled[np.argsort(events[shuffled].astype(np.int8), kind="stable")]
     else:
-        groups = np.unique(groups, return_inverse=True)[1]
+        groups = numbered(groups)
         sizes, counts = np.bincount(groups), np.bincount(groups, events)
         order = np.lexsort((random.permutation(len(sizes)), sizes, counts, counts / sizes))
     turns = np.empty(len(order), np.int64)
@@ -60,7 +62,7 @@ def bootstrap(
     apart, so that no draw lacks a class.
     """
     random, rows = np.random.default_rng(seed), np.arange(count)
-    unit = rows if groups is None else np.unique(groups, return_inverse=True)[1]
+    unit = rows if groups is None else numbered(groups)
     has_event = np.bincount(unit, np.zeros(count) if strata is None else strata) > 0
     pools = [pool for side in (has_event, ~has_event) if len(pool := np.flatnonzero(side))]
     for _ in range(draws):
@@ -81,6 +83,13 @@ def purged_blocks(dates: Ints, known: Ints, blocks: int) -> list[Split]:
             apart = ~inside & ((known <= days[0]) | (dates >= known[inside].max()))
             splits.append(Split(np.flatnonzero(apart), np.flatnonzero(inside)))
     return splits
+
+
+def numbered(groups: Ints) -> Ints:
+    """The groups, numbered from 0 in their order with no gaps."""
+    if len(groups) and 0 <= groups.min() <= groups.max() < _DENSE * len(groups):
+        return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def count_units(cells: NDArray[Any], count: int, groups: Ints | None) -> Ints:

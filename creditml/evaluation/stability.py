@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from creditml.evaluation.cells import edges_below
 from creditml.evaluation.quantiles import distribution
 from creditml.kernels.arrays import Floats, Ints
 
@@ -36,4 +37,6 @@ def psi_edges(values: Floats, weight: Floats, bins: int = 10) -> Floats:
 
 def psi_bins(values: Floats, edges: Floats) -> Ints:
     """Each value's bin: the number of edges below it, and `len(edges) + 1` for a blank."""
-    return np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
+    bins = edges_below(values, edges)
+    bins[np.isnan(values)] = len(edges) + 1
+    return bins

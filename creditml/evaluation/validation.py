@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, betaincinv, chdtrc, expit, logit, ndtr, ndtri
+from scipy.special import betainc, betaincinv, chdtrc, logit, ndtr, ndtri
 
 from creditml.evaluation.metrics import Estimate
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.reliability import line_sums
 
 _EDGE = 1e-12  # PDs of 0 and 1 are moved this far inside.
 _FACTOR_REACH = 8.5
@@ -90,31 +91,30 @@ def calibration_line(
     pd: Floats, target: Floats, weight: Floats, groups: Ints | None
 ) -> tuple[Verdict, Verdict]:
     """The intercept and slope of a logit of the outcome on the PD's log-odds, against 0 and 1."""
-    odds = logit(_inside(pd))
+    inside = _inside(pd)
+    odds, is_bad = np.log(inside / (1 - inside)), target > 0
     unfit = Verdict(note="no line fits: the PDs or outcomes are all alike, or do not overlap")
-    bad, good = odds[target > 0], odds[target == 0]
+    bad, good = odds[is_bad], odds[~is_bad]
     if not (len(bad) and len(good) and bad.min() < good.max() and good.min() < bad.max()):
         return unfit, unfit
-    line = np.array([logit(np.average(target, weights=weight)), 0.0])
+    line, misses = np.array([logit(np.average(target, weights=weight)), 0.0]), np.empty(len(pd))
     for _ in range(_NEWTON_STEPS):
-        fitted = expit(line[0] + line[1] * odds)
-        miss, curve = weight * (target - fitted), weight * fitted * (1 - fitted)
-        scores, tilted = np.array([miss, miss * odds]), curve * odds
-        inverse = np.linalg.pinv(
-            [[curve.sum(), tilted.sum()], [tilted.sum(), np.sum(tilted * odds)]]
+        *gradient, level, cross, tilt = line_sums(
+            odds, frozen(target), frozen(weight), line, misses
         )
-        line += (step := inverse @ scores.sum(axis=1))
+        inverse = np.linalg.pinv([[level, cross], [cross, tilt]])
+        line += (step := inverse @ gradient)
         if np.abs(step).max() < 1e-4:  # The error is about the square of the last step.
-            intercept, slope = (
-                Verdict(
-                    value, two_sided_p(value - ideal, Estimate(value, own).error(groups)), ideal
-                )
-                for value, ideal, own in zip(
-                    line.tolist(), (0.0, 1.0), inverse @ scores, strict=True
-                )
-            )
-            return intercept, slope
-    return unfit, unfit
+            break
+    else:
+        return unfit, unfit
+
+    def against(ideal: float, term: int) -> Verdict:
+        value, (own, of_odds) = float(line[term]), inverse[term]
+        error = Estimate(value, (odds * of_odds + own) * misses).error(groups)
+        return Verdict(value, two_sided_p(value - ideal, error), ideal)
+
+    return against(0.0, 0), against(1.0, 1)
 
 
 def auc_against_development(auc: Estimate, groups: Ints | None, initial: float) -> Verdict:

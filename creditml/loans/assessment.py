@@ -1,6 +1,5 @@
 """From a backtest of loans to its tables, and to final pipelines that carry their Z."""
 
-from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ from creditml.backtest.engine import Results
 from creditml.backtest.pipeline import Cutoff, Pipeline
 from creditml.backtest.tables import predictions_table
 from creditml.data.schema import Schema
-from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Flags
+from creditml.evaluation.binary import Ranked
+from creditml.kernels.arrays import Flags, Floats
 from creditml.kernels.threads import parallel_map
 from creditml.loans import grades
-from creditml.loans.booking import Ledger, confusion_table
+from creditml.loans.booking import Ledger, confusion_table, cost_ratios_table
 from creditml.loans.cutoffs import Policy
 from creditml.loans.economics import Economics
 from creditml.loans.lending import decide
@@ -26,82 +25,100 @@ from creditml.scenario.loans import LoanScenario
 class _OneModel(NamedTuple):
     tables: dict[str, pl.DataFrame]
     pooled: measures.Estimates
-    decided: dict[str, pl.Series]
+    z: Floats | None  # Of each tested loan.
     cutoff: Cutoff | None
-    approved: Flags | None
 
 
 def assess(
     scenario: LoanScenario, results: Results, economics: Economics, review: Review
 ) -> tuple[dict[str, pl.DataFrame], dict[str, Pipeline]]:
-    policy, ledger = Policy.of(scenario), Ledger(results, economics, scenario.seed)
-    names = sorted(results.tracks, key=lambda name: name != review.champion)  # The longest first.
-    assessed = parallel_map(
-        lambda name: _assess_one(name, results, economics, policy, ledger, review), names
-    )
-    by_model = {name: assessed[names.index(name)] for name in results.tracks}
-    *_, (expected, last) = by_model.items()
-    swaps = [
-        ledger.swaps(last.approved, rival).select(pl.lit(entry.name).alias("against"), pl.all())
-        for entry in scenario.models
-        if entry.column and entry.name != expected
-        if last.approved is not None and (rival := by_model[entry.name].approved) is not None
-    ]
-    last.tables.update({"swaps": pl.concat(swaps)} if swaps else {})
-    frames = defaultdict(list)
-    for name, one in by_model.items():
-        for title, table in one.tables.items():
-            frames[title].append(table.select(pl.lit(name).alias("model"), pl.all()))
-    tables = {title: pl.concat(parts) for title, parts in frames.items()}
-    pooled = {name: one.pooled for name, one in by_model.items()}
-    decided = {name: one.decided for name, one in by_model.items()}
-    tables["comparisons"] = measures.comparisons_table(results, pooled)
-    tables["interpretability"] = measures.interpretability_table(results, pooled)
+    tables, z, cutoffs = _Assessor(scenario, results, economics, review).assess_all()
+    # The largest table is made last, when the memory of the others' working is free.
+    decided = {name: decide(results.tracks[name].predictions, own) for name, own in z.items()}
     tables["predictions"] = predictions_table(results, decided, scenario.data.weight is not None)
-    scale = {} if review.scale.given else {"grades": review.scale.limits.tolist()}
+    scale = {} if review.grading.given else {"grades": review.grading.limits.tolist()}
     pipelines = {
-        name: replace(_with_cutoff(results, name, by_model[name].cutoff), record=scale)
+        name: replace(_with_cutoff(results, name, cutoffs[name]), record=scale)
         for name in results.models
     }
     return tables, pipelines
 
 
-def _assess_one(
-    name: str,
-    results: Results,
-    economics: Economics,
-    policy: Policy | None,
-    ledger: Ledger,
-    review: Review,
-) -> _OneModel:
-    track = results.tracks[name]
-    predictions, ranking = track.predictions, Ranking(track.predictions)
-    measured, correlation = measures.measure(results, track, ranking), review.settings.correlation
-    tables = {
-        "metrics": measured.table,
-        "roc": measures.roc_table(results, ranking),
-        "grades": grades.grades_table(
-            results, review.parts, review.scale, predictions, correlation
-        ),
-        "calibration": grades.calibration_table(results, predictions, ranking),
-        "profit_curve": ledger.profit_curve(predictions, ranking),
-        "cost_ratios": ledger.cost_ratios(ranking),
-    }
-    decided, cutoff, approved = {}, None, None
-    if policy is not None:
-        *cutoffs, final = [
-            policy.cutoffs(fit, results.sample, economics) for fit in (*track.fits, track.final)
+class _Assessor:
+    """What the models' tables share."""
+
+    def __init__(
+        self, scenario: LoanScenario, results: Results, economics: Economics, review: Review
+    ) -> None:
+        self._scenario, self._results, self._review = scenario, results, review
+        self._tested = measures.tested_rows(results)
+        self._fit_metrics = measures.fit_metrics(results, self._tested)
+        self._policy = policy = Policy.of(scenario)
+        self._cutoffs = measures.by_fit(
+            results,
+            lambda _, fit, __: policy.cutoffs(fit, results.sample, economics) if policy else {},
+        )
+        self._ledger = Ledger(results, economics, scenario.seed)
+
+    def assess_all(
+        self,
+    ) -> tuple[dict[str, pl.DataFrame], dict[str, Floats], dict[str, Cutoff | None]]:
+        """The tables, and by model the tested loans' Z and the final cut-off."""
+        results, champion = self._results, self._review.champion
+        names = sorted(results.tracks, key=lambda name: name != champion)  # The longest first.
+        assessed = dict(zip(names, parallel_map(self._assess_one, names), strict=True))
+        by_model = {name: assessed[name] for name in results.tracks}
+        z = {name: one.z for name, one in by_model.items() if one.z is not None}
+        tables = measures.stacked({name: one.tables for name, one in by_model.items()})
+        if swaps := self._swaps(z):
+            tables["swaps"] = pl.concat(swaps)
+        pooled = {name: one.pooled for name, one in by_model.items()}
+        tables["comparisons"] = measures.comparisons_table(results, pooled)
+        tables["interpretability"] = measures.interpretability_table(results, pooled)
+        return tables, z, {name: one.cutoff for name, one in by_model.items()}
+
+    def _assess_one(self, name: str) -> _OneModel:
+        loans, ledger, policy, review = self._tested[name], self._ledger, self._policy, self._review
+        ranked = Ranked(loans)
+        tables = {
+            "metrics": measures.metrics_table(ranked, self._fit_metrics[name]),
+            "roc": measures.roc_table(ranked),
+            "grades": grades.grades_table(loans, review.grading, review.settings.correlation),
+            "calibration": grades.calibration_table(ranked),
+            "profit_curve": ledger.profit_curve(ranked),
+            "cost_ratios": cost_ratios_table(ranked),
+        }
+        z, cutoff = None, None
+        if policy is not None:
+            *cutoffs, final = self._cutoffs[name]
+            tables["decisions"] = ledger.decisions(ranked, policy, cutoffs)
+            tables["confusion"] = confusion_table(tables["decisions"], policy.rule)
+            booked = tables["decisions"].filter(pl.col("rule") == policy.rule)
+            tables["metrics"] = pl.concat([tables["metrics"], *_as_metrics(booked)])
+            z = ledger.row_cutoffs([by_rule[policy.rule] for by_rule in cutoffs])
+            cutoff = final[policy.rule]
+        if name == review.champion:
+            tables["z_steps"] = ledger.steps(ranked.ranking, cutoff.z if cutoff else None)
+        pooled = measures.estimates(ranked)
+        del ranked  # The review needs none of its arrays.
+        approved = None if z is None else loans.predictions < z
+        tables |= review.tables(name, loans, tables["grades"], approved)
+        return _OneModel(tables, pooled, z, cutoff)
+
+    def _swaps(self, z: dict[str, Floats]) -> list[pl.DataFrame]:
+        """The model without hindsight against each incumbent, if anything is decided."""
+        *_, expected = self._tested
+
+        def approved(name: str) -> Flags:
+            return self._tested[name].predictions < z[name]
+
+        return [
+            self._ledger.swaps(approved(expected), approved(entry.name)).select(
+                pl.lit(expected).alias("model"), pl.lit(entry.name).alias("against"), pl.all()
+            )
+            for entry in self._scenario.models
+            if z and entry.column and entry.name != expected
         ]
-        tables["decisions"] = ledger.decisions(track, ranking, policy, cutoffs)
-        tables["confusion"] = confusion_table(tables["decisions"], policy.rule)
-        booked = tables["decisions"].filter(pl.col("rule") == policy.rule)
-        tables["metrics"] = pl.concat([measured.table, *_as_metrics(booked)])
-        z = ledger.row_cutoffs([by_rule[policy.rule] for by_rule in cutoffs])
-        decided, cutoff, approved = decide(predictions, z), final[policy.rule], predictions < z
-    if name == review.champion:
-        tables["z_steps"] = ledger.steps(ranking, cutoff.z if cutoff else None)
-    tables |= review.tables(name, tables["grades"], approved)
-    return _OneModel(tables, measured.pooled, decided, cutoff, approved)
 
 
 def _as_metrics(booked: pl.DataFrame) -> list[pl.DataFrame]:

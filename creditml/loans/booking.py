@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from creditml.backtest.engine import Results, Track
+from creditml.backtest.engine import Results
 from creditml.backtest.pipeline import Cutoff
 from creditml.evaluation import thresholds
+from creditml.evaluation.binary import Ranked
 from creditml.evaluation.bootstrap import Bootstrap
+from creditml.evaluation.cells import edges_reached
 from creditml.evaluation.classification import confusion_rates, ratio
+from creditml.evaluation.quantiles import rounded
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Flags, Floats
 from creditml.loans.cutoffs import Policy
 from creditml.loans.economics import Economics
-from creditml.loans.grades import rounded
 from creditml.loans.segments import LEAST_BORROWERS
 
 _CURVE_POINTS, _STEPS = 80, 200
@@ -29,9 +31,7 @@ class Ledger:
     def __init__(self, results: Results, economics: Economics, seed: int) -> None:
         sample, tested = results.sample, results.tested
         self._results, self._economics = results, economics
-        share = len(results.tested_once) / len(
-            tested
-        )  # A bootstrap tests the book many times over.
+        share = len(results.tested_once) / len(tested)  # A bootstrap tests the book many times.
         self._weight = share * sample.weight[tested]
         self._bad = self._weight * sample.target[tested]
         self._bad_later = self._weight * economics.bad_later[tested]
@@ -39,11 +39,6 @@ class Ledger:
             basis: share * money[tested] for basis, money in economics.earnings.items()
         }
         self._bootstrap = Bootstrap(len(tested), sample.groups_of(tested), seed)
-        period, count = results.period_of_tested, len(results.periods)
-        self._all_approved = {
-            basis: self._bootstrap.sums(money, period, count)
-            for basis, money in self._earnings.items()
-        }
 
     def row_cutoffs(self, cutoffs: list[Cutoff]) -> Floats:
         """Each tested loan's Z, from each period's cut-off."""
@@ -58,7 +53,7 @@ class Ledger:
         )
 
     def decisions(
-        self, track: Track, ranking: Ranking, policy: Policy, cutoffs: list[dict[str, Cutoff]]
+        self, loans: Ranked, policy: Policy, cutoffs: list[dict[str, Cutoff]]
     ) -> pl.DataFrame:
         """Every rule, then the baselines, booked by period and pooled."""
         rules = {
@@ -68,32 +63,39 @@ class Ledger:
         constants = {"approve_all": ("Approve all", np.inf), "half": ("Z = 0.5", 0.5)}
         for basis, money in self._earnings.items():
             words = f"Best single Z in hindsight, for {_HINDSIGHT[basis]}"
-            constants[f"hindsight_{basis}"] = (words, thresholds.most_profitable(ranking, money))
+            constants[f"hindsight_{basis}"] = (
+                words,
+                thresholds.most_profitable(loans.ranking, money),
+            )
         for rule, (words, z) in constants.items():
             rules[rule] = (words, [Cutoff(rule, z)] * len(cutoffs))
-        return pl.concat(
-            self._book(track.predictions, by_period).select(
-                pl.lit(rule).alias("rule"), pl.lit(words).alias("description"), pl.all()
-            )
-            for rule, (words, by_period) in rules.items()
+        counts, earned = zip(
+            *(self._book(loans.predictions, by_period) for _, by_period in rules.values()),
+            strict=True,
         )
+        periods = list(self._results.parts)
+        columns: dict[str, Any] = {
+            "rule": [rule for rule in rules for _ in periods],
+            "description": [words for words, _ in rules.values() for _ in periods],
+            "period": periods * len(rules),
+            **{name: np.concatenate([own[name] for own in counts]) for name in counts[0]},
+        }
+        for basis in self._earnings:
+            columns |= self._bands(basis, np.concatenate([own[basis] for own in earned], axis=1))
+        return pl.DataFrame(columns, nan_to_null=True)
 
-    def profit_curve(self, predictions: Floats, ranking: Ranking) -> pl.DataFrame:
+    def profit_curve(self, loans: Ranked) -> pl.DataFrame:
         """What one Z for all periods would have done, from declining all to approving all."""
-        approved = ranking.below(self._weight)
+        below, scores = loans.weight_below, loans.ranking.scores
         shares = 1 - np.linspace(1, 0, _CURVE_POINTS) ** 1.5  # Denser where few are declined.
-        places = np.searchsorted(approved[1:], shares[1:-1] * approved[-1])
-        top = min(float(f"{ranking.scores[-1] * 1.01:.3g}"), 1.0)
-        grid = np.unique([0.0, *rounded(ranking.scores[places]), top])
-        step = np.searchsorted(grid, predictions, side="right")  # The first Z that approves a loan.
-        cells = len(grid) + 1
-        loans, bad = (
-            np.bincount(step, part, cells).cumsum()[:-1] for part in (self._weight, self._bad)
-        )
-        columns = {"z": grid, "approval_rate": loans / approved[-1], "bad_rate": ratio(bad, loans)}
+        places = np.searchsorted(below[1:], shares[1:-1] * below[-1])
+        top = min(float(f"{scores[-1] * 1.01:.3g}"), 1.0)
+        grid = np.unique([0.0, *rounded(scores[places]), top])
+        columns = {"z": grid, **_rates_at(loans, grid)}
+        step = edges_reached(loans.predictions, grid)  # The first Z that approves a loan.
         for basis, money in self._earnings.items():
-            sums = self._bootstrap.sums(money, step, cells).cumsum(axis=1)
-            columns |= self._bands(basis, sums[:, :-1], sums[:, -1:])
+            sums = self._bootstrap.sums(money, step, len(grid) + 1).cumsum(axis=0)
+            columns |= self._bands(basis, np.array([sums[:-1], sums[:-1] - sums[-1]]))
         return pl.DataFrame(columns, nan_to_null=True)
 
     def steps(self, ranking: Ranking, z: float | None) -> pl.DataFrame:
@@ -106,13 +108,13 @@ class Ledger:
         places = np.searchsorted(count[1:], np.arange(1, _STEPS) / _STEPS * loans)
         top = max(1.0, float(np.nextafter(ranking.scores[-1], 2)))
         grid = [0.0, top] if z is None else [0.0, z, top]
-        taken = count[np.searchsorted(ranking.scores, grid)].tolist()
+        fixed, latest = count[np.searchsorted(ranking.scores, grid)].tolist(), 0.0
         least = LEAST_BORROWERS * loans / len(results.tested_once)
         for step in rounded(ranking.scores[places]):
             under = count[np.searchsorted(ranking.scores, step)]
-            if min(abs(under - other) for other in taken) >= least:
+            if min(abs(under - other) for other in (*fixed, latest)) >= least:
                 grid.append(step)
-                taken.append(under)
+                latest = under
         exposure = np.broadcast_to(self._economics.exposure, len(results.sample.row))[
             results.tested
         ]
@@ -131,7 +133,7 @@ class Ledger:
         """The loans by which of two models approves them. `net` is swapped in less swapped out."""
 
         def with_net(sums: Floats) -> Floats:
-            return np.concatenate([sums, sums[..., 2:3] - sums[..., 1:2]], axis=-1)
+            return np.concatenate([sums, sums[2:3] - sums[1:2]])
 
         cell = 2 * approved.astype(np.int64) + rival
         loans, bad = (
@@ -144,62 +146,58 @@ class Ledger:
             columns |= dict(zip((basis, f"{basis}_low", f"{basis}_high"), band, strict=True))
         return pl.DataFrame({"swap": _SWAPS, **columns}, nan_to_null=True)
 
-    def cost_ratios(self, ranking: Ranking) -> pl.DataFrame:
-        """The break-even Z when a bad loan costs as much as so many good ones earn."""
-        ratios = np.array(_COST_RATIOS)
-        z = thresholds.break_even(1.0, ratios * 1.0)
-        places = np.searchsorted(ranking.scores, z)
-        loans, bad = ranking.below(self._weight), ranking.below(self._bad)
-        columns = {
-            "cost_ratio": ratios,
-            "z": z,
-            "approval_rate": loans[places] / loans[-1],
-            "bad_rate": ratio(bad[places], loans[places]),
-        }
-        return pl.DataFrame(columns, nan_to_null=True)
+    def _book(
+        self, predictions: Floats, cutoffs: list[Cutoff]
+    ) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """One rule's counts, and its money as `_bands` takes it: pooled, and then by period."""
+        periods = len(cutoffs)
+        cells = self._results.period_of_tested * 2 + (predictions < self.row_cutoffs(cutoffs))
 
-    def _book(self, predictions: Floats, cutoffs: list[Cutoff]) -> pl.DataFrame:
-        results, count = self._results, len(cutoffs)
-        approved = (predictions < self.row_cutoffs(cutoffs)) * 1.0
-        starts = [part.start for part in list(results.parts.values())[1:]]
+        def parted(values: Floats) -> Floats:
+            """(Declined, approved) x periods x bundles."""
+            sums = self._bootstrap.sums(values, cells, 2 * periods).reshape(periods, 2, -1)
+            return np.concatenate([sums.sum(axis=0, keepdims=True), sums]).swapaxes(0, 1)
 
-        def totals(values: Floats) -> Floats:
-            return _pooled_first(np.add.reduceat(values, starts))
-
+        (declined, taken), (_, bad), (_, bad_later) = (
+            parted(values).sum(axis=2) for values in (self._weight, self._bad, self._bad_later)
+        )
         z = np.array([cutoff.z for cutoff in cutoffs], np.float64)
         z[np.isinf(z)] = np.nan
-        loans, taken = totals(self._weight), totals(approved * self._weight)
-        bad = totals(approved * self._bad)
-        columns: dict[str, Any] = {
-            "period": list(results.parts),
+        counts = {
             "z": np.append(z[0] if np.ptp(z) == 0 else np.nan, z),
-            "loans": loans,
+            "loans": declined + taken,
             "approved": taken,
             "approved_bad": bad,
-            "approved_bad_later": totals(approved * self._bad_later),
-            "approval_rate": taken / loans,
+            "approved_bad_later": bad_later,
+            "approval_rate": taken / (declined + taken),
             "bad_rate": ratio(bad, taken),
         }
-        for basis, money in self._earnings.items():
-            sums = self._bootstrap.sums(approved * money, results.period_of_tested, count)
-            columns |= self._bands(
-                basis, _pooled_first(sums), _pooled_first(self._all_approved[basis])
-            )
-        return pl.DataFrame(columns, nan_to_null=True)
+        money = {basis: parted(values) for basis, values in self._earnings.items()}
+        return counts, {basis: np.array([own[1], 0 - own[0]]) for basis, own in money.items()}
 
-    def _bands(self, basis: str, sums: Floats, all_approved: Floats) -> dict[str, Floats]:
-        """The totals and their gains over approving all, each with its limits."""
+    def _bands(self, basis: str, sums: Floats) -> dict[str, Floats]:
+        """Columns with limits. `sums` is (money, its gain over approving all) x lines x bundles."""
+        band = self._bootstrap.band(sums)
         return {
-            name + suffix: values
-            for name, part in ((basis, sums), (f"{basis}_gain", sums - all_approved))
-            for suffix, values in zip(
-                ("", "_low", "_high"), self._bootstrap.band(part), strict=True
-            )
+            name + suffix: band[end, place]
+            for place, name in enumerate((basis, f"{basis}_gain"))
+            for end, suffix in enumerate(("", "_low", "_high"))
         }
 
 
-def _pooled_first(by_period: Floats) -> Floats:
-    return np.concatenate([by_period.sum(axis=-1, keepdims=True), by_period], axis=-1)
+def cost_ratios_table(loans: Ranked) -> pl.DataFrame:
+    """The break-even Z when a bad loan costs as much as so many good ones earn."""
+    ratios = np.array(_COST_RATIOS)
+    z = thresholds.break_even(1.0, ratios * 1.0)
+    return pl.DataFrame({"cost_ratio": ratios, "z": z, **_rates_at(loans, z)}, nan_to_null=True)
+
+
+def _rates_at(loans: Ranked, z: Floats) -> dict[str, Floats]:
+    places, below = np.searchsorted(loans.ranking.scores, z), loans.weight_below
+    return {
+        "approval_rate": below[places] / below[-1],
+        "bad_rate": ratio(loans.events_below[places], below[places]),
+    }
 
 
 def confusion_table(decisions: pl.DataFrame, rule: str) -> pl.DataFrame:

@@ -5,11 +5,10 @@ import polars as pl
 
 from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.sample import Sample
-from creditml.evaluation.quantiles import distribution, sample_rows
+from creditml.evaluation.quantiles import distribution, rounded, sample_rows
 from creditml.features.categories import Categories
 from creditml.features.encoder import Column
 from creditml.kernels.arrays import Floats, Ints
-from creditml.loans.grades import rounded
 from creditml.loans.segments import common_codes
 from creditml.models.linear.base import LinearModel
 from creditml.selection.paths import penalty_path

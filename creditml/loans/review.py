@@ -6,12 +6,12 @@ import polars as pl
 
 from creditml.backtest.engine import Results
 from creditml.backtest.sample import Sample
+from creditml.evaluation.metrics import Scored
 from creditml.features.categories import Categories
 from creditml.kernels.arrays import Flags
 from creditml.loans import dependence, validation
-from creditml.loans.grades import Parts, Scale
+from creditml.loans.scale import Grading
 from creditml.loans.segments import read_grades, read_segments, segments_table
-from creditml.loans.vintages import cohorts
 from creditml.scenario.loans import LoanScenario, Validation
 
 
@@ -37,21 +37,14 @@ class Review:
     ) -> None:
         self._scenario, self._results, self._segments = scenario, results, breakdowns.segments
         self.settings, self.champion = scenario.validation or Validation(), champion
-        self.scale = (
-            Scale.of_column(breakdowns.grades, results, champion)
+        self.grading = (
+            Grading.of_column(scenario, results, breakdowns.grades, champion)
             if breakdowns.grades
-            else Scale.of(self.settings.grades, results)
+            else Grading.of(scenario, results)
         )
-        self.parts: Parts = {**results.parts}
-        if scenario.pds_are_given and not scenario.point_in_time:  # Folds say nothing about them.
-            dates = results.sample.dates
-            self.parts = {
-                "all": slice(None),
-                **({} if dates is None else cohorts(dates[results.tested])),
-            }
 
     def tables(
-        self, name: str, grades: pl.DataFrame, approved: Flags | None
+        self, name: str, loans: Scored, grades: pl.DataFrame, approved: Flags | None
     ) -> dict[str, pl.DataFrame]:
         """The champion's tests, segments and drivers, and any penalty path that is due."""
         results = self._results
@@ -64,14 +57,10 @@ class Review:
             tables |= {} if path is None else {"penalty_path": path}
         if name != self.champion:
             return tables
-        tables["pd_tests"] = validation.tests_table(
-            self._scenario, results, self.parts, self.scale, track
-        )
+        tables["pd_tests"] = validation.tests_table(self._scenario, loans, self.grading, track)
         tables["critical_defaults"] = validation.critical_table(grades)
         if self._segments:
-            tables["segments"] = segments_table(
-                results, self._segments, track.predictions, approved
-            )
+            tables["segments"] = segments_table(loans, results.tested, self._segments, approved)
         if not entry.column:
             tables |= dependence.dependence_tables(pipeline, results.sample)
         return tables

@@ -5,16 +5,18 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from creditml.backtest.engine import Results
 from creditml.data import values
 from creditml.errors import CreditmlError
 from creditml.evaluation import metrics
+from creditml.evaluation.cells import edges_below
 from creditml.evaluation.classification import ratio
-from creditml.evaluation.quantiles import distribution
+from creditml.evaluation.metrics import Scored
+from creditml.evaluation.quantiles import distribution, rounded
 from creditml.evaluation.ranking import Ranking
+from creditml.evaluation.splitters import count_units
 from creditml.features.categories import Categories
 from creditml.kernels.arrays import Flags, Floats, Ints
-from creditml.loans.grades import jeffreys_lights, rates, rounded
+from creditml.loans.grades import jeffreys_lights, rates
 
 LEAST_BORROWERS = 10  # A report names no value that fewer share.
 _MOST_SEGMENTS, _MOST_GRADES, _BANDS = 12, 50, 5
@@ -52,21 +54,20 @@ def _pooled(found: Categories, groups: Ints | None) -> Categories:
 
 def common_codes(column: Categories, groups: Ints | None, most: int) -> Ints:
     """The commonest values, of those that enough borrowers share."""
-    codes, count = column.codes, len(column.labels)
-    borrowers = np.bincount(codes if groups is None else np.unique(groups * count + codes) % count)
+    borrowers = count_units(column.codes, len(column.labels), groups)
     commonest = np.argsort(-borrowers, kind="stable")[:most]
     return commonest[borrowers[commonest] >= LEAST_BORROWERS]
 
 
 def segments_table(
-    results: Results, segments: dict[str, Categories], predictions: Floats, approved: Flags | None
+    loans: Scored, rows: Ints, segments: dict[str, Categories], approved: Flags | None
 ) -> pl.DataFrame:
-    sample, rows, frames = results.sample, results.tested, []
-    target, weight = sample.target[rows], sample.weight[rows]
+    """`rows` are the places of the `loans` in the sample, which `segments` follow."""
+    (predictions, target, weight, groups), frames = loans, []
     for name, whole in segments.items():
-        column = _pooled(whole._replace(codes=whole.codes[rows]), sample.groups_of(rows))
+        column = _pooled(whole._replace(codes=whole.codes[rows]), groups)
         cells = column.codes.astype(np.int64)
-        used, own = rates(sample, rows, cells, predictions)
+        used, own = rates(loans, cells)
         aucs = [
             metrics.auc(Ranking(predictions[inside]), target[inside], weight[inside], False)
             for inside in (np.flatnonzero(cells == cell) for cell in used)
@@ -88,5 +89,5 @@ def _bands(numbers: Floats) -> Categories:
     words = [f"{edge:,.12g}" for edge in edges] or ["any"]
     inner = [f"over {low}, up to {high}" for low, high in pairwise(words)]
     labels = [f"up to {words[0]}", *inner, f"over {words[-1]}", ""]
-    codes = np.where(np.isnan(numbers), len(labels) - 1, np.searchsorted(edges, numbers))
+    codes = np.where(np.isnan(numbers), len(labels) - 1, edges_below(numbers, edges))
     return Categories(codes.astype(np.int32), labels)

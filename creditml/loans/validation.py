@@ -5,13 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from creditml.backtest.engine import Results, Track
-from creditml.backtest.sample import Sample
+from creditml.backtest.binary_measures import scored
+from creditml.backtest.engine import Track
 from creditml.evaluation import metrics, stability, validation
+from creditml.evaluation.cells import tally
+from creditml.evaluation.metrics import Scored
 from creditml.evaluation.ranking import Ranking
 from creditml.evaluation.validation import Verdict
 from creditml.kernels.arrays import Floats, Ints
-from creditml.loans.grades import Parts, Scale, rates
+from creditml.kernels.threads import parallel_map
+from creditml.loans.grades import rates
+from creditml.loans.scale import Grading
 from creditml.scenario.loans import LoanScenario, Validation
 
 _CORRELATIONS = (0.0, 0.05, 0.1, 0.2)
@@ -28,12 +32,10 @@ class _Tally(NamedTuple):
     size: float  # Effective.
 
     @classmethod
-    def of(cls, sample: Sample, rows: Ints, scale: Scale, predictions: Floats) -> "_Tally":
-        cells = 2 * scale.grades(rows, predictions) + (sample.target[rows] > 0)
-        weight, groups = sample.weight[rows], sample.groups_of(rows)
-        shares = np.bincount(cells, weight, 2 * len(scale.limits)).reshape(-1, 2) / weight.sum()
-        units = weight if groups is None else np.bincount(groups, weight)
-        return cls(shares, float(units.sum() ** 2 / np.sum(units**2)))
+    def of(cls, loans: Scored, grades: Ints, count: int) -> "_Tally":
+        by_grade, weight = tally(loans, grades, count).weight, loans.weight
+        units = weight if loans.groups is None else np.bincount(loans.groups, weight)
+        return cls(by_grade / by_grade.sum(), float(units.sum() ** 2 / metrics.dot(units, units)))
 
     def auc(self) -> float | None:
         grades, target = np.indices(self.shares.shape).reshape(2, -1) * 1.0
@@ -42,26 +44,32 @@ class _Tally(NamedTuple):
 
 
 def tests_table(
-    scenario: LoanScenario, results: Results, parts: Parts, scale: Scale, track: Track
+    scenario: LoanScenario, loans: Scored, grading: Grading, track: Track
 ) -> pl.DataFrame:
-    sample, settings, lines = results.sample, scenario.validation or Validation(), []
-    loans = {name: (results.tested[part], track.predictions[part]) for name, part in parts.items()}
-    now = {name: _Tally.of(sample, rows, scale, pd) for name, (rows, pd) in loans.items()}
+    settings, parts = scenario.validation or Validation(), grading.parts
+    grades = grading.of_tested(loans.predictions)
     if scenario.pds_are_given:
         periods = list(parts)[1:]
-        before = {later: now[first] for first in periods[:1] for later in periods[1:]}
+        firsts = [parts[period] for period in periods[:1]]
+        tallies = [_Tally.of(loans.take(part), grades[part], grading.count) for part in firsts]
+        before = {later: first for first in tallies for later in periods[1:]}
     else:
-        before = _development(results, scale, track)
-    for period, (rows, pd) in loans.items():
-        grades, initial = scale.grades(rows, pd), before.get(period)
+        before = _development(grading, track)
+
+    def test(period: str) -> dict[str, Verdict]:
+        own, graded, initial = loans.take(parts[period]), grades[parts[period]], before.get(period)
         initial_auc = settings.development_auc or (initial.auc() if initial else None)
-        verdicts = {
-            **_calibration(sample, rows, grades, pd, settings.correlation),
-            "auc": _discrimination(sample, rows, grades, initial_auc),
-            **_spread(now[period], initial),
+        return {
+            **_calibration(own, graded, settings.correlation),
+            "auc": _discrimination(own, graded, initial_auc),
+            **_spread(_Tally.of(own, graded, grading.count), initial),
         }
-        for test, verdict in verdicts.items():
-            lines.append((period, test, *verdict, _light(test, verdict)))
+
+    lines = [
+        (period, name, *verdict, _light(name, verdict))
+        for period, verdicts in zip(parts, parallel_map(test, parts), strict=True)
+        for name, verdict in verdicts.items()
+    ]
     return pl.DataFrame(lines, _COLUMNS, orient="row")
 
 
@@ -82,51 +90,48 @@ def critical_table(grades: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _development(results: Results, scale: Scale, track: Track) -> dict[str, _Tally]:
+def _development(grading: Grading, track: Track) -> dict[str, _Tally]:
     """Each fit's inner predictions. Pooled, they are mixed as the tested periods are."""
-    sample = results.sample
-    tallies = {
-        period.name: _Tally.of(sample, fit.inner_rows, scale, fit.inner_predictions)
-        for period, fit in zip(results.periods, track.fits, strict=True)
-    }
+    results, sample, tallies = grading.results, grading.results.sample, {}
+    for period, fit in zip(results.periods, track.fits, strict=True):
+        inner = fit.inner_rows, fit.inner_predictions
+        grades = grading.of_rows(period.name, *inner)
+        tallies[period.name] = _Tally.of(scored(sample, *inner), grades, grading.count)
     weights = [sample.weight[period.test].sum() for period in results.periods]
-    mixed = np.average([tally.shares for tally in tallies.values()], axis=0, weights=weights)
-    return tallies | {"all": _Tally(mixed, max(tally.size for tally in tallies.values()))}
+    mixed = np.average([one.shares for one in tallies.values()], axis=0, weights=weights)
+    return tallies | {"all": _Tally(mixed, max(one.size for one in tallies.values()))}
 
 
-def _calibration(
-    sample: Sample, rows: Ints, grades: Ints, pd: Floats, correlation: float
-) -> dict[str, Verdict]:
+def _calibration(loans: Scored, grades: Ints, correlation: float) -> dict[str, Verdict]:
     def counts(own: dict[str, np.ndarray]) -> tuple[Floats, Floats, Floats]:
         return own["effective_loans"], own["effective_loans"] * own["default_rate"], own["mean_pd"]
 
-    whole = rates(sample, rows, np.zeros_like(rows), pd)[1]
+    whole = rates(loans, np.zeros_like(grades))[1]
     chances = {
         "jeffreys": whole["jeffreys_p"],
         "binomial": validation.binomial_p(*counts(whole)),
         "correlated_binomial": validation.binomial_p(*counts(whole), correlation),
     }
-    single = pd, sample.target[rows], sample.weight[rows], sample.groups_of(rows)
-    intercept, slope = validation.calibration_line(*single)
+    intercept, slope = validation.calibration_line(*loans)
     return {
         **{
             test: Verdict(whole["default_rate"][0], chance[0], whole["mean_pd"][0])
             for test, chance in chances.items()
         },
-        "hosmer_lemeshow": validation.hosmer_lemeshow(*counts(rates(sample, rows, grades, pd)[1])),
-        "spiegelhalter": validation.spiegelhalter(*single),
+        "hosmer_lemeshow": validation.hosmer_lemeshow(*counts(rates(loans, grades)[1])),
+        "spiegelhalter": validation.spiegelhalter(*loans),
         "calibration_slope": slope,
         "calibration_intercept": intercept,
     }
 
 
-def _discrimination(sample: Sample, rows: Ints, grades: Ints, initial: float | None) -> Verdict:
-    auc = metrics.auc(Ranking(grades.astype(np.float64)), sample.target[rows], sample.weight[rows])
+def _discrimination(loans: Scored, grades: Ints, initial: float | None) -> Verdict:
+    auc = metrics.auc(Ranking(grades.astype(np.float64)), loans.target, loans.weight)
     if auc is None:
         return Verdict(note="the loans all ended alike")
     if initial is None:
         return Verdict(auc.value, note=_NO_REFERENCE)
-    return validation.auc_against_development(auc, sample.groups_of(rows), initial)
+    return validation.auc_against_development(auc, loans.groups, initial)
 
 
 def _spread(now: _Tally, before: _Tally | None) -> dict[str, Verdict]:

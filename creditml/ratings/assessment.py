@@ -1,7 +1,6 @@
 """From a backtest of ratings to its tables, and to final pipelines that can give a rating."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,19 +9,13 @@ from creditml.backtest import binary_measures
 from creditml.backtest.engine import Results, Track
 from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.tables import predictions_table
-from creditml.evaluation.ranking import Ranking
+from creditml.evaluation.binary import Ranked
 from creditml.kernels.arrays import Floats, Ints
 from creditml.ratings import measures
 from creditml.ratings.grading import ORDINAL, grade_scores, implied_notches
 from creditml.ratings.implied import disagreements_table
 from creditml.ratings.issuers import Issuers
 from creditml.ratings.scales import spell
-
-
-class _OneModel(NamedTuple):
-    tables: dict[str, pl.DataFrame]
-    pooled: binary_measures.Estimates
-    columns: dict[str, pl.Series]  # For the table of predictions.
 
 
 def tested_tables(
@@ -36,21 +29,28 @@ def tested_tables(
     implied = {
         name: _implied(issuers, results, scores, track) for name, track in results.tracks.items()
     }
-    by_model = {
-        name: _assess_one(issuers, results, track, implied[name])
-        for name, track in results.tracks.items()
-    }
-    tables = {
-        title: pl.concat(
-            one.tables[title].with_columns(model=pl.lit(name)).select("model", pl.exclude("model"))
-            for name, one in by_model.items()
-        )
-        for title in by_model[champion].tables
-    }
-    pooled = {name: one.pooled for name, one in by_model.items()}
-    columns = {name: one.columns for name, one in by_model.items()}
+    tested, notches = binary_measures.tested_rows(results), issuers.notches[results.tested]
+    fit_metrics = binary_measures.fit_metrics(results, tested)
+    seen, ratings = measures.was_seen(results, issuers.issuer), spell(notches, issuers.scale)
+    by_model, pooled, columns = {}, {}, {}
+    for name, scored in tested.items():
+        ranked, rated = Ranked(scored), measures.Rated(scored, notches, implied[name])
+        shared = binary_measures.metrics_table(ranked, fit_metrics[name])
+        shared = shared.with_columns(pl.col("metric").replace(measures.RENAMED))
+        by_model[name] = {
+            "metrics": pl.concat([shared, measures.grade_metrics(rated, results.parts)]),
+            "roc": binary_measures.roc_table(ranked),
+            "confusion": measures.confusion_table(rated),
+            "seen_issuers": measures.seen_table(rated, seen),
+        }
+        pooled[name] = binary_measures.estimates(ranked)
+        columns[name] = {
+            "rating": ratings,
+            "implied_rating": spell(implied[name], issuers.scale),
+            "seen": pl.Series(seen),
+        }
     probability = results.tracks[champion].predictions
-    return tables | {
+    return binary_measures.stacked(by_model) | {
         "comparisons": binary_measures.comparisons_table(results, pooled),
         "predictions": predictions_table(results, columns, weighted),
         "baseline": measures.baseline_table(results, issuers.notches),
@@ -78,24 +78,3 @@ def _implied(issuers: Issuers, results: Results, scores: list[Floats], track: Tr
             for own, period in zip(scores, results.periods, strict=True)
         ]
     )
-
-
-def _assess_one(issuers: Issuers, results: Results, track: Track, implied: Ints) -> _OneModel:
-    notches, probability, ranking = issuers.notches, track.predictions, Ranking(track.predictions)
-    measured = binary_measures.measure(results, track, ranking)
-    shared = measured.table.with_columns(pl.col("metric").replace(measures.RENAMED))
-    seen = measures.was_seen(results, issuers.issuer)
-    tables = {
-        "metrics": pl.concat(
-            [shared, measures.grade_metrics(results, notches, probability, implied)]
-        ),
-        "roc": binary_measures.roc_table(results, ranking),
-        "confusion": measures.confusion_table(results, notches, implied),
-        "seen_issuers": measures.seen_table(results, notches, probability, implied, seen),
-    }
-    columns = {
-        "rating": spell(notches[results.tested], issuers.scale),
-        "implied_rating": spell(implied, issuers.scale),
-        "seen": pl.Series(seen),
-    }
-    return _OneModel(tables, measured.pooled, columns)

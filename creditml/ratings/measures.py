@@ -1,28 +1,64 @@
 """How well each model tells investment grade from the rest, and how near its ratings come."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
-from creditml.backtest.binary_measures import METRIC_COLUMNS
+from creditml.backtest.binary_measures import METRIC_COLUMNS, scored
 from creditml.backtest.engine import Results
-from creditml.evaluation import metrics
-from creditml.evaluation.metrics import Interval
-from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.evaluation import binary, metrics
+from creditml.evaluation.metrics import Interval, Scored
+from creditml.kernels.arrays import Flags, Ints
 from creditml.ratings.scales import GRADES, letter_grades
 
 # The shared measures of a 0/1 outcome, under the names that they have here.
 RENAMED = {"mean_pd": "mean_p", "default_rate": "investment_grade_rate"}
 
 
-def grade_metrics(
-    results: Results, notches: Ints, probability: Floats, implied: Ints
-) -> pl.DataFrame:
-    """Rows for the metrics table. `notches` follow the sample, and the others the tested rows."""
+class Rated(NamedTuple):
+    """Tested rows, with the agency's notch and the implied one."""
+
+    scored: Scored
+    notches: Ints
+    implied: Ints
+
+    def take(self, part: slice | Flags) -> "Rated":
+        return Rated(self.scored.take(part), self.notches[part], self.implied[part])
+
+    def share(self, hits: Flags) -> Interval:
+        mean = metrics.mean(hits.astype(np.float64), self.scored.weight)
+        return mean.share_interval(self.scored.groups)
+
+    def grades_apart(self) -> Ints:
+        return np.abs(letter_grades(self.notches) - letter_grades(self.implied))
+
+
+def accuracy(rows: Rated) -> Interval:
+    return rows.share((rows.scored.predictions >= 0.5) == (rows.scored.target > 0))
+
+
+def notch_error(rows: Rated) -> Interval:
+    errors = np.abs(rows.notches - rows.implied) * 1.0
+    return metrics.mean(errors, rows.scored.weight).interval(rows.scored.groups, least=0)
+
+
+# For the test rows, in each period and pooled. A metric is a function and a line here.
+METRICS: dict[str, Callable[[Rated], Interval]] = {
+    "accuracy": accuracy,
+    "exact_grade": lambda rows: rows.share(rows.grades_apart() == 0),
+    "within_one_grade": lambda rows: rows.share(rows.grades_apart() <= 1),
+    "notch_error": notch_error,
+}
+
+
+def grade_metrics(rated: Rated, parts: dict[str, slice]) -> pl.DataFrame:
+    """Rows for the metrics table."""
     rows = [
-        (period, "test", metric, *interval)
-        for period, part in results.parts.items()
-        for metric, interval in _agreement(results, notches, probability, implied, part).items()
+        (period, "test", name, *metric(rated.take(part)))
+        for period, part in parts.items()
+        for name, metric in METRICS.items()
     ]
     return pl.DataFrame(rows, METRIC_COLUMNS, orient="row")
 
@@ -38,7 +74,8 @@ def baseline_table(results: Results, notches: Ints) -> pl.DataFrame:
         np.int64,
     )[results.period_of_tested]
     sound = np.isin(medians, notches[results.sample.target > 0]).astype(float)
-    return grade_metrics(results, notches, sound, medians).filter(period="all")
+    rated = Rated(scored(results.sample, results.tested, sound), notches[results.tested], medians)
+    return grade_metrics(rated, {"all": slice(None)})
 
 
 def was_seen(results: Results, issuer: Ints) -> Flags:
@@ -46,33 +83,23 @@ def was_seen(results: Results, issuer: Ints) -> Flags:
     return np.concatenate([np.isin(issuer[one.test], issuer[one.train]) for one in results.periods])
 
 
-def seen_table(
-    results: Results, notches: Ints, probability: Floats, implied: Ints, seen: Flags
-) -> pl.DataFrame:
+def seen_table(rated: Rated, seen: Flags) -> pl.DataFrame:
     """The pooled metrics of seen and of unseen issuers apart."""
-    sample, rows = results.sample, []
+    rows = []
     for issuers, part in (("seen", seen), ("unseen", ~seen)):
-        tested, own = results.tested[part], probability[part]
-        if len(tested) == 0:
-            continue
-        target, weight, groups = (
-            sample.target[tested],
-            sample.weight[tested],
-            sample.groups_of(tested),
-        )
-        auc = metrics.auc(Ranking(own), target, weight)
-        figures = {
-            "auc": auc.share_interval(groups) if auc else Interval(),
-            "log_loss": metrics.mean(metrics.log_losses(own, target), weight).interval(groups, 0),
-        } | _agreement(results, notches, probability, implied, part)
-        rows += [(issuers, len(tested), metric, *figure) for metric, figure in figures.items()]
+        if count := np.count_nonzero(part):
+            own = rated.take(part)
+            ranked = binary.Ranked(own.scored)
+            figures = {name: binary.METRICS[name](ranked) for name in ("auc", "log_loss")}
+            figures |= {name: metric(own) for name, metric in METRICS.items()}
+            rows += [(issuers, count, name, *figure) for name, figure in figures.items()]
     schema = {"issuers": pl.String, "rows": pl.Int64, "metric": pl.String}
     return pl.DataFrame(rows, schema | dict.fromkeys(Interval._fields, pl.Float64), orient="row")
 
 
-def confusion_table(results: Results, notches: Ints, implied: Ints) -> pl.DataFrame:
+def confusion_table(rated: Rated) -> pl.DataFrame:
     """The tested rows by letter grade and implied letter grade, from the best."""
-    cells = letter_grades(notches[results.tested]) * len(GRADES) + letter_grades(implied)
+    cells = letter_grades(rated.notches) * len(GRADES) + letter_grades(rated.implied)
     rows = np.bincount(cells)
     filled, names = np.flatnonzero(rows), pl.Series(GRADES)
     return pl.DataFrame(
@@ -80,24 +107,6 @@ def confusion_table(results: Results, notches: Ints, implied: Ints) -> pl.DataFr
             "grade": names[filled // len(GRADES)],
             "implied_grade": names[filled % len(GRADES)],
             "rows": rows[filled],
-            "weight": np.bincount(cells, results.sample.weight[results.tested])[filled],
+            "weight": np.bincount(cells, rated.scored.weight)[filled],
         }
     )
-
-
-def _agreement(
-    results: Results, notches: Ints, probability: Floats, implied: Ints, part: slice | Flags
-) -> dict[str, Interval]:
-    sample, rows = results.sample, results.tested[part]
-    weight, groups = sample.weight[rows], sample.groups_of(rows)
-    apart = np.abs(letter_grades(notches[rows]) - letter_grades(implied[part]))
-    hits = {
-        "accuracy": (probability[part] >= 0.5) == (sample.target[rows] > 0),
-        "exact_grade": apart == 0,
-        "within_one_grade": apart <= 1,
-    }
-    error = metrics.mean(np.abs(notches[rows] - implied[part]).astype(float), weight)
-    return {
-        name: metrics.mean(hit.astype(float), weight).share_interval(groups)
-        for name, hit in hits.items()
-    } | {"notch_error": error.interval(groups, least=0)}

@@ -3,12 +3,12 @@ import pytest
 from scipy.stats import norm, sem
 from sklearn import metrics as peer
 
+from creditml.evaluation.classification import roc_curve
 from creditml.evaluation.metrics import (
     Interval,
     auc,
     log_losses,
     mean,
-    roc_curve,
     squared_errors,
 )
 from creditml.evaluation.ranking import Ranking
@@ -66,7 +66,8 @@ def test_weighted_metrics_match_scikit_learn():
 def test_roc_points_lie_on_scikit_learns_curve():
     scores, target, weight = sample(0)
     curve = peer.roc_curve(target, scores, sample_weight=weight, drop_intermediate=False)
-    points = np.column_stack(roc_curve(Ranking(scores), target, weight, 12))
+    events, others = (Ranking(scores).below(weight * side) for side in (target, 1 - target))
+    points = np.column_stack(roc_curve(events, others, 12))
     assert 8 <= len(points) <= 12
     np.testing.assert_allclose(points[[0, -1]], [[0, 0], [1, 1]])
     gaps = np.abs(points[:, None] - np.column_stack(curve[:2])).sum(axis=2)
@@ -92,6 +93,11 @@ def test_what_cannot_be_computed_is_none():
     assert plain_auc(scores, target).share_interval(None) == Interval(1.0)
     assert mean(scores[:1], np.ones(1)).interval(None) == Interval(0.0)
     assert mean(scores, np.ones(4)).interval(np.zeros(4, int)) == Interval(1.5)
+
+
+def test_log_losses_keep_their_digits_and_their_blanks():
+    chances = np.append(np.geomspace(1e-14, 1, 500), np.nan)
+    np.testing.assert_allclose(log_losses(chances, np.ones(501)), -np.log(chances), 1e-14)
 
 
 def test_a_certain_and_wrong_prediction_has_a_finite_loss():

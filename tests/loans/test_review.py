@@ -94,6 +94,37 @@ def test_a_learned_scale_is_saved_and_ignores_tested_outcomes(run):
     assert changed.pipelines["bureau"].record["grades"] == limits
 
 
+@pytest.mark.parametrize("backtest", [{"scheme": "kfold"}, {"scheme": "bootstrap", "draws": 3}])
+def test_no_fold_is_graded_on_a_scale_that_saw_its_rows(backtest):
+    settings = scenario(models=LOGIT, validation={"grades": 5}) | {"backtest": backtest}
+    first = creditml.run(settings, loans())
+    fold = first.predictions["period"][-1]
+    tested = pl.col("loan_id").is_in(first.predictions.filter(period=fold)["id"].implode())
+    book = loans().with_columns(bureau_score=pl.col("bureau_score") - 150 * tested.cast(int))
+    second = creditml.run(settings, book)
+
+    def limits(run, period):
+        return dict(run.grades.filter(period=period).select("grade", "pd_from").rows())
+
+    assert len(limits(second, fold)) > 1
+    assert limits(second, fold).items() <= limits(first, fold).items()
+    assert limits(second, "all") != limits(first, "all")
+    folds = first.grades.filter(pl.col("period") != "all").group_by("grade")
+    folds = folds.agg(pl.sum("loans"), pl.min("pd_from"), pl.max("pd_to")).sort("grade")
+    assert first.grades.filter(period="all").select(folds.columns).equals(folds)
+    assert len(first.pipelines["logistic"].record["grades"]) == 5
+
+
+def test_given_pds_are_cut_into_one_scale_whatever_their_outcomes():
+    pds = np.random.default_rng(0).uniform(0.01, 0.5, 400)
+    limits = [
+        validate(pl.DataFrame({"pd": pds, "bad": bad}), "bad", "pd", grades=4).grades["pd_from"]
+        for bad in (np.arange(400) % 5 == 0, np.arange(400) < 90)
+    ]
+    assert limits[0].to_list() == limits[1].to_list()
+    assert limits[0].to_list()[1:] == approx(np.quantile(pds, [0.25, 0.5, 0.75]), rel=0.01)
+
+
 @pytest.mark.parametrize("grades", [1, [0.01, 0.1], [0, 0.2, 0.1], [0]])
 def test_a_scale_must_rise_from_zero(grades):
     with pytest.raises(CreditmlError, match="rising from 0"):
