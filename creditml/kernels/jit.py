@@ -14,6 +14,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 
+from creditml.kernels.callee import as_callee
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -47,9 +49,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     @cached_property
     def _numba_type_(self) -> Any:
-        """As other kernels call it. Unpacking Python's arguments is a fifth of the compile time."""
-        options = self.targetoptions | {"no_cpython_wrapper": True}
-        self._callee = CPUDispatcher(self.py_func, targetoptions=options)
+        """What Numba sees when another kernel names this one."""
+        self._callee = as_callee(self.py_func, self.targetoptions)
         return self._callee._numba_type_
 
     @global_compiler_lock  # type: ignore[untyped-decorator]
