@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Floats, Ints, int64
-from creditml.kernels.binning import BINS, fill_bins
+from creditml.kernels.arrays import Bytes, Floats, Ints
+from creditml.kernels.binning import BINS
 from creditml.kernels.jit import kernel
 
 BLOCK = 2048
@@ -45,18 +45,24 @@ def append_moves(right: Bytes, leaf: int, new_leaf: int, column: int, moves: Int
 
 
 @kernel()
-def add_tree(trees: Trees, tree: int, bins: Bytes, at: int, leaves: Bytes, scores: Floats) -> None:
-    """Add one tree's values to `scores`, for the rows of `bins` from `at`. Overwrites `leaves`."""
-    for row in range(len(scores)):
+def sweep(moves: Ints, bins: Bytes, at: int, leaves: Bytes) -> None:
+    """Overwrite `leaves` with where the moves take the rows of `bins` from `at`."""
+    for row in range(len(leaves)):
         leaves[row] = 0
-    for place in range(trees.starts[tree], trees.starts[tree + 1]):
-        move = trees.moves[place]
+    for place in range(len(moves)):
+        move = moves[place]
         leaf, new_leaf = np.uint8(move[LEAF]), np.uint8(move[NEW_LEAF])
         first, more = np.uint8(move[FIRST_BIN]), np.uint8(move[MORE_BINS])
         column = bins[move[COLUMN], at:]
-        for row in range(len(scores)):
+        for row in range(len(leaves)):
             moved = (leaves[row] == leaf) & (np.uint8(column[row] - first) <= more)
             leaves[row] = new_leaf if moved else leaves[row]
+
+
+@kernel()
+def add_tree(trees: Trees, tree: int, bins: Bytes, at: int, leaves: Bytes, scores: Floats) -> None:
+    """Add one tree's values to `scores`, for the rows of `bins` from `at`. Overwrites `leaves`."""
+    sweep(trees.moves[trees.starts[tree] : trees.starts[tree + 1]], bins, at, leaves[: len(scores)])
     values = trees.values[tree]
     for row in range(len(scores)):
         scores[row] += values[leaves[row]]
@@ -64,18 +70,9 @@ def add_tree(trees: Trees, tree: int, bins: Bytes, at: int, leaves: Bytes, score
 
 @kernel()
 def add_trees(
-    features: Floats,
-    span: tuple[int, int],
-    edges: Floats,
-    trees: Trees,
-    bins: Bytes,
-    leaves: Bytes,
-    scores: Floats,
+    trees: Trees, span: tuple[int, int], bins: Bytes, leaves: Bytes, scores: Floats
 ) -> None:
-    """Add all trees' values to the rows' `scores`. `bins` and `leaves` are room for BLOCK rows."""
-    origin = int64(0)
-    for start in range(span[0], span[1], BLOCK):
-        stop = min(start + BLOCK, span[1])
-        fill_bins(features, (start, stop), edges, bins, origin)
-        for tree in range(len(trees.values)):
-            add_tree(trees, tree, bins, origin, leaves, scores[start:stop])
+    """Add a span of the trees' values to the rows' `scores`. `leaves` is room for BLOCK rows."""
+    for start in range(0, len(scores), BLOCK):
+        for tree in range(span[0], span[1]):
+            add_tree(trees, tree, bins, start, leaves, scores[start : start + BLOCK])

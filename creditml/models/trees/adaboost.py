@@ -6,16 +6,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats
-from creditml.kernels.predictor import BLOCK, Trees
-from creditml.kernels.threads import parallel_map, spans
+from creditml.kernels.arrays import Bytes, Floats
+from creditml.kernels.predictor import Trees
 from creditml.models.attribution import Scale
 from creditml.models.base import Classifier, Regressor, logistic
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
-from creditml.models.trees.base import ROUNDS, TreeModel, join_trees, leaf_values
-from creditml.models.trees.bins import bins_by_row
+from creditml.models.trees.base import ROUNDS, TreeModel
 from creditml.models.trees.cart import Cart
+from creditml.models.trees.flat import join_trees, leaf_values, score_rows
 
 _LOSSES: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda misses: misses,
@@ -62,7 +61,7 @@ class AdaBoost(Cart):
         for _ in range(self.n_estimators):
             grown = grower.grow(self._drawn(weight, random), columns, random)
             tree = self._voting(grown.flat())
-            losses = self._losses(leaf_values(tree, 0, data.by_row), rows.target, weight)
+            losses = self._losses(leaf_values(tree, data.by_column), rows.target, weight)
             error = float(np.sum(weight * losses))
             if rounds and error >= 0.5 - _LEAST_ERROR:
                 break
@@ -155,20 +154,18 @@ class AdaBoostRegressor(AdaBoost, Regressor):
         order = np.argsort(values, axis=None, kind="stable")
         places = np.argsort(order).astype(np.float64)
         ranked = self._trees._replace(values=places.reshape(values.shape))
-        says, medians = self.estimator_weights_[order // values.shape[1]], np.empty(len(features))
+        says, votes = self.estimator_weights_[order // values.shape[1]], values.ravel()[order]
 
-        def fill(span: tuple[int, int]) -> None:
-            by_row = bins_by_row(features, span, self.edges_)
-            ranks = np.empty((len(by_row), len(values)), np.int32)
+        def medians(trees: Trees, bins: Bytes) -> Floats:
+            ranks = np.empty((bins.shape[1], len(values)), np.int32)
             for tree in range(len(values)):
-                ranks[:, tree] = leaf_values(ranked, tree, by_row)
+                ranks[:, tree] = leaf_values(trees, bins, tree)
             ranks.sort(axis=1)
             running = np.cumsum(says[ranks], axis=1)
             middle = np.argmax(running >= running[:, -1:] / 2, axis=1)
-            medians[slice(*span)] = values.ravel()[order[ranks[np.arange(len(ranks)), middle]]]
+            return votes[ranks[np.arange(len(ranks)), middle]]
 
-        parallel_map(fill, spans(len(features), 4 * BLOCK))
-        return medians
+        return score_rows(medians, ranked, self.edges_, features)
 
     def _drawn(self, weight: Floats, random: np.random.Generator) -> Floats:
         if not self.bootstrap:

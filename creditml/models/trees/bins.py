@@ -2,30 +2,41 @@
 
 import numpy as np
 
-from creditml.evaluation.quantiles import distribution, sample_rows
-from creditml.kernels.arrays import Bytes, Floats, Ints
-from creditml.kernels.binning import BINS, Binned, fill_bins, transpose_bins
+from creditml.evaluation.quantiles import sample_rows
+from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.binning import BINS, Binned, fill_bins, fill_edges, transpose_bins
 from creditml.kernels.splitting import Room
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.base import Rows
 
-_SPAN = 2**15
+_VALUES = 2**17  # Enough work for a thread.
+_ROWS = 2**12
+_COLUMNS = 4  # Columns that are sampled together, since they may share cache lines.
 
 
 def find_edges(rows: Rows, levels: Ints, bins: int) -> Floats:
     """Columns x BINS: weighted quantiles, or for a categorical column one bin for each code."""
     chosen = sample_rows(len(rows.target))
-    sample, weight = rows.features[chosen], rows.weight[chosen]
+    if not rows.weight[chosen].all():
+        chosen = np.arange(len(rows.target))[chosen][rows.weight[chosen] > 0]
+    weight = rows.weight[chosen]
+    counts = None if (weight != weight[:1]).any() else frozen(np.arange(1.0, len(weight) + 1))
     edges = np.full((len(levels), BINS), np.inf)
 
-    def fill(column: int) -> None:
-        if levels[column]:
-            cuts = np.arange(levels[column]) + 0.5
-        else:
-            cuts = distribution(np.ascontiguousarray(sample[:, column]), weight).edges(bins)
-        edges[column, : len(cuts)] = cuts
+    def fill(span: tuple[int, int]) -> None:
+        sample = rows.features[chosen, slice(*span)].T.copy()
+        for column, values in enumerate(sample, span[0]):
+            if levels[column]:
+                edges[column, : levels[column]] = np.arange(levels[column]) + 0.5
+            elif counts is None:
+                order = np.argsort(values)
+                running = np.cumsum(weight[order])
+                fill_edges(frozen(values[order]), frozen(running), int(bins), edges[column])
+            else:
+                values.sort()
+                fill_edges(frozen(values), counts, int(bins), edges[column])
 
-    parallel_map(fill, range(len(levels)))
+    parallel_map(fill, spans(len(levels), max(_COLUMNS, _VALUES // (len(weight) + 1))))
     return edges
 
 
@@ -41,18 +52,10 @@ def bin_rows(parts: list[Floats], edges: Floats, levels: Ints) -> Binned:
         if part == 0:
             transpose_bins(by_column, span, by_row)
 
-    jobs = [(i, span) for i, part in enumerate(parts) for span in spans(len(part), _SPAN)]
+    size = max(_ROWS, _VALUES // len(edges))
+    jobs = [(i, span) for i, part in enumerate(parts) for span in spans(len(part), size)]
     parallel_map(fill, jobs)
     return Binned(by_row, by_column, np.isfinite(edges).sum(axis=1) + 2, levels > 0)
-
-
-def bins_by_row(features: Floats, span: tuple[int, int], edges: Floats) -> Bytes:
-    rows = span[1] - span[0]
-    by_column = np.empty((len(edges), rows), np.uint8)
-    by_row = np.empty((rows, len(edges)), np.uint8)
-    fill_bins(features, span, edges, by_column, 0)
-    transpose_bins(by_column, (0, rows), by_row)
-    return by_row
 
 
 def room_to_split() -> Room:

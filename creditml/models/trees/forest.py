@@ -14,8 +14,9 @@ from creditml.kernels.threads import parallel_map, spans
 from creditml.models.base import Classifier, Rows
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
-from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, join_trees, leaf_values
+from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING
 from creditml.models.trees.cart import Cart, MeanClassifier, MeanRegressor, check_portion, portion
+from creditml.models.trees.flat import join_trees, leaf_values
 
 _BATCHES = 32  # A batch of trees shares a thread and its room.
 _LEAST_LEAF = 5  # A smaller leaf would tell a model file's reader about single borrowers.
@@ -78,8 +79,7 @@ class Averaged(Cart):
             trees.append(grown.flat())
             gains += grown.gains_by_column(self.n_features_in_)
             if self.oob_score:
-                left_out = np.flatnonzero(draws == 0).astype(np.uint32)
-                out_of_bag[0] += leaf_values(trees[-1], 0, data.by_row, left_out)
+                out_of_bag[0] += leaf_values(trees[-1], data.by_column) * (draws == 0)
                 out_of_bag[1] += draws == 0
         return _Batch(trees, gains, out_of_bag)
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from creditml.kernels.binning import fill_bins
 from creditml.models.kind import Size
 from creditml.models.trees import adaboost, boosting, forest, tree
-from creditml.models.trees.base import leaf_values
-from creditml.models.trees.bins import bins_by_row
+from creditml.models.trees.flat import leaf_values
 from creditml.selection.grid import grid_points
 from tests.models.simulated import simulated_book
 
@@ -29,9 +29,9 @@ def test_no_leaf_shows_a_borrower_and_no_pd_is_certain(kind, outcome):
         assert roc_auc_score(Y, forecast) > 0.65
         assert outcome != "binary" or 0 < forecast.min() < forecast.max() < 1
         numbered = model._trees._replace(values=np.indices(model.leaf_values_.shape)[1] * 1.0)
-        bins = bins_by_row(X, (0, 600), model.edges_)
+        fill_bins(X, (0, 600), model.edges_, bins := np.empty(X.shape[::-1], np.uint8), 0)
         for one in range(len(numbered.values)):
-            assert np.unique(leaf_values(numbered, one, bins), return_counts=True)[1].min() >= 5
+            assert np.unique(leaf_values(numbered, bins, one), return_counts=True)[1].min() >= 5
 
 
 @pytest.mark.parametrize("kind", KINDS)
