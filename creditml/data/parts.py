@@ -23,6 +23,7 @@ class Options:
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    dash: str | None = None  # What a lone dash among numbers means: "zero" or "blank".
     date_format: str | None = None
     query: str | None = None
 

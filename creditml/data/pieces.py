@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from creditml.data import containers, database, formats
+from creditml.data import containers, database, inference
 from creditml.data.formats import Format, Hints
 from creditml.data.parts import Options, Part, check_width, frame_part
 from creditml.data.sources import Source, files_in, is_paths, open_source
@@ -99,7 +99,7 @@ def _tables(source: Source, known: Mapping[str, Format]) -> Iterator[pl.DataFram
 def _settled(column: pl.Series, form: Format, hints: Hints) -> Format:
     if form.kind != "date" or form.date_format or column.dtype.is_temporal():
         return form
-    found = formats.infer(column, hints, is_date=True)
+    found = inference.infer(column, hints, is_date=True)
     if found.doubt and not found.guess:
         raise found.doubt
     return replace(form, date_format=(found.guess or found.format).date_format)

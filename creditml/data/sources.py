@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from creditml.data import containers, database, formats, names
+from creditml.data import containers, conversion, database, inference, names
 from creditml.data.formats import Format, Hints, Typed
 from creditml.data.parts import Note, Options, Part, check_width
 from creditml.data.values import RowError
@@ -54,7 +54,9 @@ class Source:
     def hints(self) -> Hints:
         marks = {part.decimal for part in self.parts}
         decimal = self.options.decimal or (marks.pop() if len(marks) == 1 else None)
-        return Hints(decimal, bool(self.options.decimal), self.options.date_format)
+        return Hints(
+            decimal, bool(self.options.decimal), self.options.date_format, self.options.dash
+        )
 
     def has(self, column: str) -> bool:
         return all(names.find(column, part.columns, part.name) is not None for part in self.parts)
@@ -96,14 +98,14 @@ class Source:
 
         def convert(column: pl.Series) -> Typed:
             if column.name in known:
-                return formats.apply(column, known[column.name], hints)
-            typed = formats.infer(column, hints, column.name in dates)
+                return conversion.apply(column, known[column.name], hints)
+            typed = inference.infer(column, hints, column.name in dates)
             if typed.format == Format("number", shares=typed.format.shares) and self._is_text():
                 typed = typed._replace(format=replace(typed.format, decimal=hints.decimal))
             if typed.doubt and column.name in needed:
                 if typed.guess is None:
                     raise typed.doubt
-                mended = formats.salvage(column, typed.guess)
+                mended = conversion.salvage(column, typed.guess)
                 changed = int((mended != typed.column).sum())
                 return Typed(mended, typed.guess, typed.blanks, changed, typed.doubt)
             return typed
@@ -207,7 +209,7 @@ def files_in(paths: list[Path]) -> tuple[list[Path], list[Path]]:
 def open_source(data: Any, **options: Any) -> Source:
     """Open a file, a folder, a list of them, a postgresql:// address or a frame.
 
-    The options are the fields of `Options`: sheet, header, encoding, separator, decimal,
+    The options are the fields of `Options`: sheet, header, encoding, separator, decimal, dash,
     date_format and query.
     """
     given = Options(**options)

@@ -18,6 +18,7 @@ from creditml.data import parts
 from creditml.data.parts import MOST_ROW_BYTES, Note, check_packing
 from creditml.data.records import Bytes
 from creditml.errors import CreditmlError, listing
+from creditml.kernels.threads import parallel_map, spans
 
 _SAMPLE, _BLOCK = 2**16, 2**22
 # Among more code pages, a file with a few accents is too often taken for the wrong one.
@@ -50,12 +51,11 @@ PACKINGS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 
 def read_text(path: Path, encoding: str | None) -> Text:
-    content, notes = _unpack(path), []
+    content, notes = _unpack(path), list[Note]()
     _check_first_line(path, content[: 2 * MOST_ROW_BYTES])
-    if (start := _first_beyond_ascii(content)) is not None or encoding:
-        encoding = encoding or _detect(path, content[start : (start or 0) + _SAMPLE])
-        content, name = _as_utf8(path, content, encoding)
-        notes += [Note("encoding", name)] * (not name.startswith("utf-8"))
+    if encoding or _first_beyond_ascii(content) is not None:
+        recoded = b"".join(filter(None, _recoded(path, iter([content[:]]), encoding, notes)))
+        content = recoded if notes or len(recoded) != len(content) else content
     head = content[: 2 * MOST_ROW_BYTES]
     if _ends_lines_with_returns(head):
         content = _with_newlines(content[:])
@@ -118,7 +118,10 @@ def _recoded(
                 text = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
                 line = lines + error.object[: error.start].count(b"\n") + 1
-                raise _not_in(path, line, str(encoding)) from None
+                raise CreditmlError(
+                    f"Line {line:,} of {path} is not {encoding}. Set data.encoding, or save it as "
+                    "UTF-8."
+                ) from None
             block = (text if number else text.removeprefix("\ufeff")).encode()
         lines += _count(block, "\n", len(block))
         yield block
@@ -155,10 +158,10 @@ def _unpack(path: Path) -> Bytes:
 
 
 def _blocks(path: Path, size: int) -> Generator[bytes, None, None]:
-    """The file's bytes, unpacked."""
+    """The file's bytes, unpacked, in blocks that end with a line where they can."""
     unpack, done = PACKINGS.get(path.suffix.lower(), nullcontext), 0
     with path.open("rb") as file, unpack(file) as stream:
-        while block := stream.read(size):
+        while block := stream.read(size) + stream.readline(MOST_ROW_BYTES):
             if not done:
                 _check_first_line(path, block)
             check_packing(str(path), file.tell(), done := done + len(block))
@@ -170,9 +173,11 @@ def _first_beyond_ascii(content: Bytes) -> int | None:
     if b"\0" in content[:64]:
         return 0
     data = np.frombuffer(content, np.uint8)
-    for start in range(0, len(data), _BLOCK):
-        if (block := data[start : start + _BLOCK]).max() > 127:
-            place = start + int((block > 127).argmax())
+    blocks = spans(len(data), _BLOCK)
+    highest = parallel_map(lambda span: data[slice(*span)].max(), blocks)
+    for (start, stop), byte in zip(blocks, highest, strict=True):
+        if byte > 127:
+            place = start + int((data[start:stop] > 127).argmax())
             return max(content.rfind(b"\n", 0, place) + 1, place - 1000)
     return None
 
@@ -194,20 +199,3 @@ def _codec(encoding: str) -> str:
         raise CreditmlError(
             f'data.encoding = {encoding!r} is not known. Give a name such as "cp1252".'
         ) from None
-
-
-def _not_in(path: Path, line: int, encoding: str) -> CreditmlError:
-    return CreditmlError(
-        f"Line {line:,} of {path} is not {encoding}. Set data.encoding, or save it as UTF-8."
-    )
-
-
-def _as_utf8(path: Path, content: Bytes, encoding: str) -> tuple[Bytes, str]:
-    name = _codec(encoding)
-    try:
-        text = str(content, name)
-    except UnicodeDecodeError as error:
-        raise _not_in(path, content[: error.start].count(b"\n") + 1, encoding) from None
-    if name == "utf-8" and not text.startswith("\ufeff"):
-        return content, name
-    return text.removeprefix("\ufeff").encode(), name

@@ -18,7 +18,9 @@ BLANK_SPELLINGS = [
     "", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", ".", "?",
     "#N/A", "#DIV/0!", "\\N", "<NA>",
 ]  # fmt: skip
-_PROBE = 2_000
+_BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+_UNTIDY = rf"[^ -~]|^ | $|\.0+$|^({'|'.join(_BOOLEANS)})$"  # Any other text is its own label.
+_PROBE, _FEW = 500, 20_000
 
 
 class Fault(NamedTuple):
@@ -106,14 +108,17 @@ def to_labels(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
     try:
-        text = column.cast(pl.String).str.strip_chars().fill_null(BLANK)
+        text = column.cast(pl.String)
     except pl.exceptions.PolarsError:
         raise CreditmlError(f"Column {column.name!r} holds {column.dtype} values.") from None
+    text = text.fill_null(BLANK) if text.has_nulls() else text
     if column.dtype.is_decimal():
         text = text.str.replace(r"(\.\d+?)0+$", "$1")
-    spellings = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
-    text = text.str.normalize("NFKC").str.strip_chars("\0 ")  # No-break spaces, and padding.
-    return text.str.replace(r"^(-?\d+)\.0+$", "$1").replace(spellings)
+    if column.dtype.is_integer() or not text.str.contains(_UNTIDY).any():
+        return text
+    text = text.str.strip_chars().str.normalize("NFKC")
+    text = text.str.strip_chars("\0 ")  # No-break spaces, and padding.
+    return text.str.replace(r"^(-?\d+)\.0+$", "$1").replace(_BOOLEANS)
 
 
 def label_of(value: Any) -> str:
@@ -125,22 +130,37 @@ def to_categories(column: pl.Series, blanks: Collection[str] = ()) -> Categories
     _require_plain(column)
     column = column.cast(pl.String) if is_text(column) or column.dtype == pl.Null else column
     distinct, places = _factorised(column)
-    spelled = to_labels(distinct).replace(dict.fromkeys([BLANK, *blanks], BLANK))
-    ranks = (spelled.rank("dense") - 1).cast(pl.Int32).to_numpy()
-    return Categories(ranks.take(places.to_numpy()), spelled.unique().sort().to_list())
+    spelled = [BLANK if label in blanks else label for label in to_labels(distinct).to_list()]
+    if places.has_nulls():
+        places, spelled = places.cast(pl.UInt32).fill_null(len(spelled)), [*spelled, BLANK]
+    ranks = {label: rank for rank, label in enumerate(sorted(set(spelled)))}
+    codes = np.array([ranks[label] for label in spelled], np.int32).take(places.to_numpy())
+    return Categories(codes, list(ranks))
+
+
+def places_among(column: pl.Series, distinct: pl.Series) -> pl.Series:
+    """Each row's place among the `distinct` values, or null."""
+    if column.dtype == pl.String and len(distinct) <= _FEW:  # Twice as quick.
+        return column.cast(pl.Enum(distinct), strict=False).to_physical()
+    order = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+    return column.replace_strict(distinct, order, default=None, return_dtype=pl.UInt32)
 
 
 def _factorised(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct values, and each row's place among them."""
-    if column.dtype == pl.String:  # The first rows mostly show every label, which saves a pass.
-        seen = column.head(_PROBE).unique().drop_nulls()
-        places = column.cast(pl.Enum(seen), strict=False).to_physical()
-        if places.null_count() == column.null_count():
-            blank = column.clear(min(column.null_count(), 1))
-            return pl.concat([seen, blank]), places.cast(pl.UInt32).fill_null(len(seen))
-    distinct = column.unique()
-    order = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-    return distinct, column.replace_strict(distinct, order, return_dtype=pl.UInt32).cast(pl.UInt32)
+    """The distinct values other than null, and each row's place among them."""
+    if column.dtype != pl.String:
+        distinct = column.unique().drop_nulls()
+        return distinct, places_among(column, distinct)
+    # The first rows mostly show every label, which saves a pass.
+    seen = pl.Series(list(set(column.head(_PROBE).to_list()) - {None}), dtype=pl.String)
+    places = places_among(column, seen)
+    if places.null_count() == column.null_count():
+        return seen, places
+    unplaced = places.is_null()
+    rest = column.filter(unplaced)
+    more = rest.unique().drop_nulls()
+    later = places_among(rest, more).cast(pl.UInt32) + len(seen)
+    return seen.append(more), places.cast(pl.UInt32).scatter(unplaced.arg_true(), later)
 
 
 def key_ranks(column: pl.Series, rows: Ints) -> Ints:

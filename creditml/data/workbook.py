@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from creditml.data import layout, values
+from creditml.data.header import HEAD_ROWS, read_head
 from creditml.data.names import find
 from creditml.data.numbers import decimal_mark
 from creditml.data.parts import Note, Options, Part, check_packing, check_width
@@ -37,7 +38,7 @@ def open_workbook(path: Path, options: Options) -> Part:
     def row_at(row: int) -> layout.Row:
         return [(cell or "").strip() for cell in text.row(row)]
 
-    head = layout.read_head([*map(row_at, range(min(len(text), layout.HEAD_ROWS)))], options.header)
+    head = read_head([*map(row_at, range(min(len(text), HEAD_ROWS)))], options.header)
     skipped = layout.skipped_rows(head, _suspects(text, head), row_at, len(text))
     keep = np.arange(len(text)) >= head.start
     for skip in skipped:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from creditml.backtest.pipeline import Pipeline
-from creditml.data import formats, values
+from creditml.data import conversion, values
 from creditml.data.formats import Format
 from creditml.data.pieces import Piece
 from creditml.data.schema import FeatureType, Schema
@@ -154,7 +154,7 @@ def _read(piece: Piece, schema: Schema, rows: Ints, counts: Counts) -> tuple[pl.
         if is_label and form.kind in ("text", "key"):  # Making it a category will tidy it.
             labels.append(name)
         else:
-            column, _, counts.blanks[name], counts.reformatted[name], *_ = formats.apply(
+            column, _, counts.blanks[name], counts.reformatted[name], *_ = conversion.apply(
                 column, form, piece.hints
             )
         typed.append(column.alias(name))

@@ -132,6 +132,17 @@ def test_records_are_those_of_pythons_parser(monkeypatch, block):
         for _ in range(200)
     ]
     csv.writer(text).writerows(rows)
-    found = records.scan(text.getvalue().encode(), 0, ",")
+    found = records.scan(text.getvalue().encode(), 0, ",", 5)
     assert found.fields.tolist() == [len(row) for row in rows]
-    assert found.stray_quote is None and len(found.letters) == len(rows)
+    assert not found.stray_quote and len(found.letters) == len(rows)
+
+
+def test_padding_and_stray_quotes_are_found_at_any_place_in_a_word():
+    for length in range(1, 135):
+        line = "x" * length
+        found = records.scan(f'{line},0,07,"08",0.5\r\n{line},,,,'.encode(), 0, ",", 5)
+        assert found.zero_padded.tolist() == [False, False, True, True, False]
+        assert (found.fields.tolist(), found.sparse.tolist()) == ([5, 5], [False, True])
+        for wrong in ('a"b"', '"a"b', '"a'):
+            found = records.scan(f"{line},1\n2,{wrong}\n".encode(), 0, ",", 2)
+            assert found.stray_quote and found.bounds.tolist() == [0, length + 3]

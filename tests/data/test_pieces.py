@@ -6,7 +6,7 @@ import pyarrow.ipc
 import pytest
 
 from creditml import CreditmlError
-from creditml.data import formats, parts, pieces
+from creditml.data import conversion, parts, pieces
 from creditml.data.formats import Format
 
 KNOWN = {"n": Format("number"), "x": Format("number"), "note": Format("text")}
@@ -27,7 +27,7 @@ def read(path, known=KNOWN, **options):
     found = list(pieces.read_pieces(path, lambda source: known, **options))
     tables = [
         pl.DataFrame(
-            [formats.apply(one, piece.formats[one.name], piece.hints)[0] for one in piece.raw]
+            [conversion.apply(one, piece.formats[one.name], piece.hints)[0] for one in piece.raw]
         )
         for piece, _ in found
     ]

@@ -1,0 +1,60 @@
+import csv
+import io
+
+import polars as pl
+import pytest
+
+from creditml import CreditmlError
+from creditml.data import conversion
+from creditml.data.formats import Format
+from creditml.data.pieces import read_pieces
+
+ODD = ["NAN", "-nan", "+Inf", "1e999", "1e-1000", "1e0002", "+5", "5.", " 5", "007", "1.234", "-",
+       " -   ", "$ -", "1_0", "0x1"]  # fmt: skip
+
+
+@pytest.fixture
+def first(save):
+    """The first of the cells as a known format reads it, or "refused"."""
+
+    def first(cells, form, in_file=False, **options):
+        data = pl.DataFrame({"n": 1, "x": cells})
+        if in_file:
+            csv.writer(text := io.StringIO()).writerows([data.columns, *data.rows()])
+            data, options = save(text.getvalue()), options | {"header": 1}
+        [(piece, _)] = read_pieces(data, lambda source: {"x": form}, **options)
+        try:
+            return conversion.apply(piece.raw["x"], piece.formats["x"], piece.hints).column[0]
+        except CreditmlError as error:
+            return "refused" if 0 in error.rows else first(cells[:1], form, in_file, **options)
+
+    return first
+
+
+@pytest.mark.parametrize("cell", ODD)
+def test_a_number_is_read_the_same_in_any_batch(first, cell):
+    form = Format("number", ".")
+    batches = [[cell], [cell, "2"], [cell, "2.5"], [cell, "$1,200"]]
+    found = {first(batch, form, in_file) for batch in batches for in_file in (False, True)}
+    assert len(found) == 1
+
+
+def test_any_spelling_of_nan_is_blank_among_numbers_but_not_among_labels(first):
+    assert first(["NAN", "5%"], Format("number", ".", "%")) is None
+    assert first(["Nan", "Phuket"], Format("text")) == "Nan"
+
+
+def test_a_given_date_format_holds_whatever_the_other_rows(save):
+    frame = pl.DataFrame({"x": ["03/04/2020", "12/25/2020"]})
+    form = Format("date", date_format="%m/%d/%Y")
+    [(piece, _)] = read_pieces(frame, lambda source: {"x": form}, date_format="%d/%m/%Y")
+    with pytest.raises(CreditmlError, match="12/25/2020"):
+        conversion.apply(piece.raw["x"], form, piece.hints)
+
+
+def test_a_dash_means_what_it_meant_in_training(first):
+    assert first(["-"], Format("number", ".", dash="zero")) == 0
+    assert first(["-"], Format("number", ".", dash="blank")) is None
+    assert first(["-"], Format("number", ".")) == "refused"
+    assert first(["-"], Format("number", "."), dash="zero") == 0
+    assert first([" $-   "], Format("number", ".")) == 0
