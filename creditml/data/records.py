@@ -40,10 +40,10 @@ def scan(content: Bytes, start: int, separator: str, width: int) -> Records:
     tail = np.frombuffer(content[-WORD:].rjust(WORD) + b"\n" * (WORD + 1), np.uint8)
 
     def scan_block(span: tuple[int, int]) -> _Block:
-        room = Found(*(np.empty(span[1] - span[0], kind) for kind in ("i8", "i4", "?", "u1")))
+        room = Found._make(np.empty(span[1] - span[0], kind) for kind in ("i8", "i4", "?", "u1"))
         padded = np.zeros(width, bool)
         count, stray = find_records(data, tail, span, ord(separator), room, padded)
-        return _Block(Found(*(one[:count].copy() for one in room)), stray, padded)
+        return _Block(Found._make(one[:count].copy() for one in room), stray, padded)
 
     cuts = [start]
     while cuts[-1] < len(data):

@@ -18,6 +18,7 @@ from creditml.features.categories import BLANK
 from creditml.jobs.drafting import profile, roles
 from creditml.jobs.drafting.draft import LEAK, Draft
 from creditml.jobs.drafting.features import drafted_scenario, propose_features
+from creditml.jobs.drafting.groups import propose_group
 from creditml.jobs.drafting.profile import Reason
 from creditml.jobs.drafting.reading import read_all
 from creditml.kernels.arrays import Flags, Ints
@@ -48,14 +49,14 @@ def _propose(draft: Draft, reading: Reading) -> None:
         for column in frame
         if column.name != target["column"]
     }
-    kinds = {name: reason.kind for name, reason in reasons.items() if reason}
-    dates = {name: frame[name] for name in kinds if kinds[name] == "date"}
-    _propose_keys(draft, [frame[name] for name in kinds if kinds[name] == "identifier"])
+    dates = {name: frame[name] for name in profile.left_out_as("date", reasons)}
+    bad = statuses[counted] == Status.BAD
+    _propose_keys(draft, frame, bad, reasons)
     _propose_date(draft, dates, reading.doubts.values())
     own = None
     if "date" in data:
         own = values.to_dates(frame[data["date"]], np.flatnonzero(counted), data.get("date_format"))
-        _propose_as_of(draft, dates, own, statuses[counted] == Status.BAD)
+        _propose_as_of(draft, dates, own, bad)
     propose_features(draft, frame, reasons, reading.doubts)
     draft.scenario["backtest"] = {"scheme": "walk_forward" if _is_timed(target) else "kfold"}
     _leave_out_by_origin(draft, dates, own)
@@ -87,20 +88,16 @@ def _read_statuses(target: dict[str, Any], column: pl.Series) -> Ints:
     raise CreditmlError("\n".join([question, *lines, advice]))
 
 
-def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
-    data = draft.scenario["data"]
+def _propose_keys(
+    draft: Draft, frame: pl.DataFrame, bad: Flags, reasons: dict[str, Reason | None]
+) -> None:
+    data, is_panel = draft.scenario["data"], draft.scenario["target"].get("panel")
+    identifiers = [frame[name] for name in profile.left_out_as("identifier", reasons)]
     if "id" not in data and (name := roles.propose_id(identifiers)):
         data["id"] = name
         draft.guesses["data.id"] = "Every row has its own value of this column."
-    if "group" not in data and (name := roles.propose_group(identifiers)):
-        data["group"] = name
-        draft.guesses["data.group"] = (
-            "This identifier repeats, so rows that share it stay on one side of a split. If it "
-            "should name one loan, the file has duplicates."
-        )
-    is_panel = draft.scenario["target"].get("panel")
-    if "group" not in data and not is_panel:
-        _derive_group(draft, identifiers)
+    if "group" not in data:
+        propose_group(draft, frame, pl.Series(bad), reasons)
     found = roles.repeated_loans(identifiers)
     if found and "group" in data and "id" not in data and not is_panel:
         earlier = draft.guesses.get("data.group", "")
@@ -108,21 +105,6 @@ def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
             f"{earlier} There is no data.id, since {found[0]:,} rows repeat an earlier "
             f"{found[1]!r}. Each of them counts as a loan."
         ).strip()
-
-
-def _derive_group(draft: Draft, identifiers: list[pl.Series]) -> None:
-    """A group may have no blank, so an identifier with a few needs them filled."""
-    repeating = [one for one in identifiers if profile.filled_values(one).is_duplicated().any()]
-    if name := roles.propose_group([*map(roles.with_blanks_pooled, repeating)]):
-        group, quoted = "group_or_blank", name.replace('"', '""')
-        draft.scenario["derive"][group] = (
-            f"COALESCE(CAST(\"{quoted}\" AS VARCHAR), '{roles.POOLED}')"
-        )
-        draft.scenario["data"]["group"] = group
-        draft.guesses["data.group"] = (
-            f"{name!r} repeats, so rows that share it stay on one side of a split, as do the rows "
-            "in which it is blank."
-        )
 
 
 def _propose_date(

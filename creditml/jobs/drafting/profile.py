@@ -1,5 +1,6 @@
 """What a column is, judged from its own name and values, with no look at the outcome."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,10 @@ class Reason(NamedTuple):
 
     kind: str
     detail: str = ""
+
+
+def left_out_as(kind: str, reasons: Mapping[str, Reason | None]) -> list[str]:
+    return [name for name, reason in reasons.items() if reason and reason.kind == kind]
 
 
 def why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | None:

@@ -14,6 +14,7 @@ from creditml.errors import CreditmlError
 from creditml.jobs.drafting import profile, roles
 from creditml.jobs.drafting.draft import LEAK, Draft
 from creditml.jobs.drafting.features import drafted_scenario, propose_features
+from creditml.jobs.drafting.likeness import find_owner
 from creditml.jobs.drafting.profile import Reason
 from creditml.jobs.drafting.reading import read_all
 from creditml.ratings.domain import prepare
@@ -50,16 +51,16 @@ def draft_ratings(draft: Draft, source: Source) -> None:
 
 def _propose(draft: Draft, reading: Reading) -> None:
     frame, target = reading.frame, draft.scenario["target"]["column"]
-    rated = frame.filter(read_ratings(frame[target], np.arange(len(frame))).notches != UNRATED)
+    notches = read_ratings(frame[target], np.arange(len(frame))).notches
+    rated = frame.filter(notches != UNRATED)
     reasons = {
         column.name: _why_not_for_unrated(column)
         or profile.why_unusable(column, reading.doubts.get(column.name))
         for column in frame.drop(target)
     }
-    kinds = {name: reason.kind for name, reason in reasons.items() if reason}
-    _propose_keys(draft, [rated[name] for name in kinds if kinds[name] == "identifier"])
+    _propose_keys(draft, rated, pl.Series(notches[notches != UNRATED]), reasons)
     dates = roles.date_candidates(
-        {name: rated[name] for name in kinds if kinds[name] == "date"}, ()
+        {name: rated[name] for name in profile.left_out_as("date", reasons)}, ()
     )
     dates = [name for name in dates if mentions(name, "rating|rated")] or dates
     if len(dates) == 1 and "date" not in draft.scenario["data"]:
@@ -93,22 +94,23 @@ def _names_agencies(column: pl.Series) -> bool:
     return bool(distinct.str.contains(_AGENCIES).sum() * 2 > len(distinct))
 
 
-def _refuse_issuer_with_blanks(identifiers: list[pl.Series]) -> None:
+def _refuse_issuer_with_blanks(column: pl.Series) -> None:
     """Passing it over would put an issuer's rows on both sides of a split."""
-    for column in identifiers:
-        filled = profile.filled_values(column)
-        repeats = _FEWEST_ISSUERS <= filled.n_unique() < len(filled) < len(column)
-        if repeats and mentions(column.name, f"{_NAME}|{_CODE}"):
-            raise CreditmlError(
-                f"Column {column.name!r} seems to name the issuer, but is blank in "
-                f"{len(column) - len(filled):,} of the rated rows. Splits must keep an issuer's "
-                "rows together, so fill it in, or pass another column as --group."
-            )
+    filled = profile.filled_values(column)
+    if _FEWEST_ISSUERS <= filled.n_unique() < len(filled) < len(column):
+        raise CreditmlError(
+            f"Column {column.name!r} seems to name the issuer, but is blank in "
+            f"{len(column) - len(filled):,} of the rated rows. Splits must keep an issuer's "
+            "rows together, so fill it in, or pass another column as --group."
+        )
 
 
-def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
+def _propose_keys(
+    draft: Draft, rated: pl.DataFrame, notches: pl.Series, reasons: dict[str, Reason | None]
+) -> None:
     """Of the columns that could name the issuer, the coarsest keeps the most rows together."""
     data = draft.scenario["data"]
+    identifiers = [rated[name] for name in profile.left_out_as("identifier", reasons)]
     counts = {
         column.name: filled.n_unique()
         for column in identifiers
@@ -119,8 +121,14 @@ def _propose_keys(draft: Draft, identifiers: list[pl.Series]) -> None:
     named = [name for name in usable if mentions(name, f"{_NAME}|{_CODE}")]
     repeating = [name for name in usable if counts[name] < len(identifiers[0])]
     issuers = [name for name in named if name in repeating] or repeating or named
-    if "group" not in data and not set(issuers) & set(repeating):
-        _refuse_issuer_with_blanks(identifiers)
+    if "group" not in data and not set(named) & set(repeating):
+        for column in [] if repeating else identifiers:
+            if mentions(column.name, f"{_NAME}|{_CODE}"):
+                _refuse_issuer_with_blanks(column)
+        passed_over = profile.left_out_as(LEAK, reasons)
+        if found := find_owner(rated[list(reasons)], notches, passed_over):
+            _refuse_issuer_with_blanks(rated[found])
+            issuers, reasons[found] = [found], Reason("identifier")
     if "group" not in data and issuers:
         data["group"] = issuers[0]
         draft.guesses["data.group"] = "Taken as the issuer, whose rows stay on one side of a split."

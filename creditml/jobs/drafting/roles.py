@@ -7,12 +7,10 @@ from itertools import pairwise
 import polars as pl
 
 from creditml.backtest.leakage.origins import is_scheduled
-from creditml.data import values
 from creditml.data.words import mentions
+from creditml.jobs.drafting.likeness import FEWEST_OWNERS
 from creditml.jobs.drafting.profile import filled_values, is_identifier, named_as_identifier
 
-POOLED = "(blank)"
-_MOST_BLANK = 0.1
 _LOAN = r"loan|listing|application|contract|vertrags\w*|^id$"
 _OWNER = (
     r"borrower|customer|cust|client|member|obligor|firm|company|account|acct|party|user ?name"
@@ -32,21 +30,15 @@ def propose_id(columns: list[pl.Series]) -> str | None:
     return min(keys, key=lambda name: not named_as_identifier(name), default=None)
 
 
-def propose_group(columns: list[pl.Series]) -> str | None:
-    """A borrower's or an account's identifier that repeats, since folds must not part its rows."""
-    owners = {
-        column.name: _different(column)
-        for column in columns
-        if named_as_identifier(column.name) and mentions(column.name, _OWNER)
-    }
-    repeating = [name for name, count in owners.items() if 20 <= count < len(columns[0])]
-    return min(repeating, key=lambda name: owners[name], default=None)
-
-
-def with_blanks_pooled(column: pl.Series) -> pl.Series:
-    """A few blanks as one more value, so that they do not hide a borrower's identifier."""
-    text = values.trimmed(column.cast(pl.String))
-    return text.fill_null(POOLED) if text.null_count() <= _MOST_BLANK * len(text) else column
+def named_owners(identifiers: list[pl.Series]) -> list[str]:
+    """Borrowers' and accounts' identifiers that repeat. The first keeps the most rows together."""
+    repeats = {}
+    for column in identifiers:
+        if named_as_identifier(column.name) and mentions(column.name, _OWNER):
+            filled = filled_values(column)
+            if FEWEST_OWNERS <= (count := filled.n_unique()) < len(filled):
+                repeats[column.name] = len(filled) - count
+    return sorted(repeats, key=lambda name: -repeats[name])
 
 
 def repeated_loans(columns: list[pl.Series]) -> tuple[int, str] | None:

@@ -1,0 +1,91 @@
+"""Finding the column that says whose row this is, from how alike the rows that share a value are.
+
+Rows with the same amount or score are alike too, but no more than rows with the next amount are.
+Only under a key are rows with the same value alike, and those with the next value strangers.
+"""
+
+from collections.abc import Collection
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from creditml.data import values
+from creditml.data.words import mentions
+from creditml.jobs.drafting.profile import filled_values
+from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.threads import parallel_map
+
+FEWEST_OWNERS = 20
+_MOST_VALUES, _MOST_WITNESSES = 4_000, 40
+_LEAST_Z = 4.0
+_OUTCOME_LIKENESS, _COLUMN_LIKENESS = 0.2, 0.4
+_AMOUNT = r"amount|amt|income|salary|balance|limit|price|value|score|days|months|total"
+
+
+def find_owner(frame: pl.DataFrame, outcome: pl.Series, passed_over: Collection[str]) -> str | None:
+    """The column whose rows end alike, or are alike in many other columns. The clearest wins."""
+    plain = [one for one in frame if _is_comparable(one) and one.name not in passed_over]
+    witnesses = plain[:: len(plain) // _MOST_WITNESSES + 1]
+    pairs = parallel_map(_pairs, plain)
+
+    def evidence(key: pl.Series, rows: Ints) -> float:
+        others = pl.DataFrame([one for one in witnesses if one.name != key.name])[rows.ravel()]
+        ranks = [outcome[rows.ravel()].rank(), *others.select(pl.all().rank())]
+        own, *rest = (_likeness(one.fill_null(0).to_numpy().reshape(2, -1)) for one in ranks)
+        told = [one for one in rest if one is not None]
+        alike = sum(one >= _COLUMN_LIKENESS for one in told)
+        is_owner = (own or 0) >= _OUTCOME_LIKENESS or alike >= max(2, len(told) / 4)
+        return is_owner * ((own or 0) + sum(told))
+
+    found = {
+        key.name: (evidence(key, rows), values.is_text(key))
+        for key, rows in zip(plain, pairs, strict=True)
+        if rows is not None
+    }
+    best = max(found, key=found.__getitem__, default=None)
+    return best if best is not None and found[best][0] else None
+
+
+def _is_comparable(column: pl.Series) -> bool:
+    return values.is_text(column) or column.dtype.is_numeric() or column.dtype == pl.Date
+
+
+def _pairs(column: pl.Series) -> Ints | None:
+    """Two rows for each value that repeats, in order of value. None if the column is no key."""
+    count = cast(int, column.approx_n_unique()) if _may_be_key(column) else 0
+    if count < max(FEWEST_OWNERS, column.count() ** 0.5 / 2):  # So few are categories.
+        return None
+    stride = count // _MOST_VALUES + 1
+    key, row = pl.col("key"), pl.col("row")
+    rows = column.rename("key").to_frame().with_row_index("row")
+    some = rows.filter(key.is_not_null() & (key.hash() % stride == 0))
+    some = some.filter(key.is_in(filled_values(some["key"].unique()).implode()))
+    # Rows that stand together in a file may be alike for that reason alone.
+    chosen = some.group_by(key).agg(row.bottom_k_by(row.hash(), 2)).filter(row.list.len() == 2)
+    if len(chosen) < FEWEST_OWNERS:
+        return None
+    return chosen.sort(key)["row"].list.to_array(2).to_numpy().T.astype(np.int64)
+
+
+def _may_be_key(column: pl.Series) -> bool:
+    """Whether it holds text, or whole numbers that are not named like amounts."""
+    if not column.dtype.is_numeric():
+        return values.is_text(column)
+    some = column.gather_every(len(column) // 1000 + 1).cast(pl.Float64).to_numpy()
+    return not (mentions(column.name, _AMOUNT) or (some > np.floor(some)).any())
+
+
+def _likeness(ranks: Floats) -> float | None:
+    """How much nearer a row is to its partner than to the next value's, from 0 to 1.
+
+    The unit is the distance between strangers, and None says that there is none. What chance could
+    give counts as 0.
+    """
+    first, second = ranks
+    strangers = np.abs(first - np.roll(second, len(second) // 2)).mean()
+    if not strangers:
+        return None
+    gains = np.abs(first[:-1] - second[1:]) - np.abs(first - second)[:-1]
+    is_clear = gains.mean() > _LEAST_Z * gains.std() / np.sqrt(len(gains))
+    return float(is_clear * gains.mean() / strangers)
