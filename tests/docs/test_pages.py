@@ -1,31 +1,26 @@
-"""The manual's examples run, and its references keep up with the code."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import tomllib
-from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
 
 import creditml
-from creditml.cli import main
 from creditml.models.kinds import KINDS
-from creditml.scenario.loading import load_scenario
-from creditml.scenario.sections import Section
 from tests import books
+from tests.docs.manual import PAGES, ROOT, blocks
 from tests.models.simulated import simulated_book
 
-ROOT = Path(__file__).parents[1]
-PAGES = {path.stem: path.read_text() for path in (ROOT / "docs").glob("*.md")}
 BOOK = books.loans(400)
 
 
 def examples(language):
     return [
-        pytest.param(block, id=f"{page}-{number}")
+        pytest.param(code, id=f"{page}-{number}")
         for page in ("methods", "optimizers", "selection")
-        for number, block in enumerate(re.findall(f"```{language}\n(.*?)```", PAGES[page], re.S))
+        for number, (written_in, code) in enumerate(blocks(PAGES[page]))
+        if written_in == language
     ]
 
 
@@ -51,19 +46,9 @@ def test_every_kind_has_a_section():
     assert [kind for kind in KINDS if f"`{kind}`" not in headings] == []
 
 
-def test_every_scenario_key_is_documented():
-    def keys(section):
-        for name, field in section.model_fields.items():
-            options = [field.annotation, *get_args(field.annotation)]
-            tables = [one for one in options if isinstance(one, type) and issubclass(one, Section)]
-            yield from keys(tables[0]) if tables else [name]
-
-    documented = set(re.findall(r"`\[*(\w+)\]*`", PAGES["scenario"]))
-    assert set(keys(type(load_scenario(books.scenario())))) - documented == set()
-
-
-def test_every_command_is_documented():
-    assert [name for name in main.commands if f"`creditml {name}" not in PAGES["outputs"]] == []
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page for page in PAGES if f"(docs/{page}.md)" not in readme] == []
 
 
 def test_every_link_leads_somewhere():
