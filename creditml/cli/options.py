@@ -57,6 +57,9 @@ reading = _together(
     click.option(
         "--decimal", type=click.Choice([".", ","]), metavar="MARK", help="The decimal mark, . or ,"
     ),
+    click.option(
+        "--dash", type=click.Choice(["zero", "blank"]), help="What a lone dash among numbers means."
+    ),
     click.option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y."),
     click.option(
         "--query", metavar="SQL", help="The query for a SQLite file or a postgresql:// address."
