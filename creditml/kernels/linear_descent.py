@@ -5,74 +5,103 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.blocks import BLOCK, LINE, Block, Layout, Matrix, load_block
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
-from creditml.kernels.linear import Layout
 from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
-from creditml.kernels.steps import Walker, take_step
+from creditml.kernels.quads import QUAD, clip, every, load, multiply_add, store, total
+from creditml.kernels.steps import Walker
 
 _AHEAD = 8  # Rows to prefetch.
-_LINE = 8
 
 
 class Records(NamedTuple):
     """Rows laid out for random access: everything about one lies together."""
 
     cells: Floats  # The dense terms, each category's parameter, the target and the weight.
-    width: int  # Of the dense terms.
+    width: int  # Of the dense terms, with the zeros that make them whole quads.
+
+
+class Stride(NamedTuple):
+    """An epoch's step. It moves a parameter `pull` towards zero, then multiplies it by `shrink`."""
+
+    rate: float
+    pull: Floats
+    shrink: Floats
 
 
 @kernel()
 def fill_records(
-    features: Floats,
+    matrix: Matrix,
     target: Floats,
     weight: Floats,
     span: tuple[int, int],
     layout: Layout,
-    cells: Floats,
+    block: Block,
+    records: Records,
 ) -> float:
-    """Overwrite the rows' `cells`, and return the largest weight x sum of squared terms."""
-    width, largest = len(layout.numeric) + 1, 0.0
-    for row in range(span[0], span[1]):
-        record = cells[row]
-        record[0], record[-2], record[-1] = 1.0, target[row], weight[row]
-        for place in range(width - 1):
-            value = features[row, np.uint64(layout.numeric[place])]
-            record[place + 1] = (value - layout.center[place]) * layout.scale[place]
-        for place in range(len(layout.categorical)):
-            code = features[row, np.uint64(layout.categorical[place])]
-            record[width + place] = layout.first_level[place] + code
-        length = weight[row] * (dot(record, record, width) + len(layout.categorical))
-        largest = length if length > largest or length != length else largest
+    """Overwrite the rows' records, and return the largest weight x sum of squared terms."""
+    width, largest = records.width, 0.0
+    for start in range(span[0], span[1], BLOCK):
+        rows = min(BLOCK, span[1] - start)
+        load_block(matrix, start, rows, layout, block, start + BLOCK)
+        for row in range(rows):
+            record = records.cells[start + row]
+            for place in range(width):
+                record[place] = block.dense[place, row]
+            for place in range(len(block.levels)):
+                record[width + place] = block.levels[place, row]
+            record[-2], record[-1] = target[start + row], weight[start + row]
+            length = record[-1] * (dot(record, record, width) + len(block.levels))
+            largest = length if length > largest or length != length else largest
     return largest
 
 
 @kernel()
 def walk_rows(
-    loss: Loss, records: Records, order: Ints, batch: int, walker: Walker, rate: float
+    loss: Loss, records: Records, order: Ints, batch: int, walker: Walker, stride: Stride
 ) -> float:
-    """Take a step for each `batch` rows of `order`. Return the weighted loss that they met."""
+    """Take a step for each `batch` rows of `order`. Return the weighted loss that they met.
+
+    The walker's arrays must be whole quads.
+    """
     cells, width = records
     point, gradient, length = walker.point, walker.gradient, cells.shape[1]
-    total, waiting = 0.0, 0
+    met, waiting, share = 0.0, 0, 1 / batch
     for place in range(len(order)):
         coming = order[min(place + _AHEAD, len(order) - 1)] * length
-        for cell in range(0, length + _LINE - 1, _LINE):
+        for cell in range(0, length + LINE - 1, LINE):
             prefetch(cells, coming + cell)
-        record = cells[order[place]]
-        score = dot(record, point, width)
+        record, sums = cells[order[place]], every(0.0)
+        for cell in range(0, width, QUAD):
+            sums = multiply_add(load(record, cell), load(point, cell), sums)
+        score = total(sums)
         for cell in range(width, length - 2):
             score += point[np.uint64(record[cell])]
         value, slope, _ = loss_terms(loss, score, record[length - 2])
-        total += value * record[length - 1]
-        slope *= record[length - 1] / batch
-        for cell in range(width):
-            gradient[cell] += slope * record[cell]
+        met += value * record[length - 1]
+        slope *= record[length - 1] * share
+        for cell in range(0, width, QUAD):
+            added = multiply_add(every(slope), load(record, cell), load(gradient, cell))
+            store(gradient, cell, added)
         for cell in range(width, length - 2):
             gradient[np.uint64(record[cell])] += slope
         waiting += 1
         if waiting == batch or place == len(order) - 1:
-            take_step(walker, rate)
+            _step(walker, stride)
             waiting = 0
-    return total
+    return met
+
+
+@kernel(inline=True)
+def _step(walker: Walker, stride: Stride) -> None:
+    """The momentum step of `take_step`, without its division: the next row waits on this."""
+    for at in range(0, len(walker.point), QUAD):
+        here = load(walker.point, at)
+        ahead = multiply_add(every(walker.momentum), load(walker.velocity, at), here)
+        ahead = multiply_add(every(-stride.rate), load(walker.gradient, at), ahead)
+        moved = (ahead - clip(ahead, load(stride.pull, at))) * load(stride.shrink, at)
+        store(walker.point, at, moved)
+        store(walker.velocity, at, moved - here)
+        store(walker.gradient, at, every(0.0))

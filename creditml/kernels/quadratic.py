@@ -4,7 +4,7 @@ import math
 
 from creditml.kernels.arrays import Flags, Floats
 from creditml.kernels.jit import kernel
-from creditml.kernels.maths import dot
+from creditml.kernels.maths import dot, fill_product
 
 # A column with less than this share of its variance left is a mix of earlier ones.
 _ALIASED = 1e-12
@@ -43,6 +43,16 @@ def solve_factored(factor: Floats, held: Flags, vector: Floats) -> None:
 
 
 @kernel()
+def invert_factor(factor: Floats, held: Flags, inverse: Floats) -> None:
+    """Fill the zeroed `inverse` with the transpose of the factor's inverse, 0 where held."""
+    for j in range(len(factor)):
+        for i in range(j, 0 if held[j] else len(factor)):
+            if not held[i]:
+                known = dot(factor[i, j:], inverse[j, j:], i - j)
+                inverse[j, i] = ((i == j) - known) / factor[i, i]
+
+
+@kernel()
 def descend_coordinates(
     hessian: Floats, gradient: Floats, l1: Floats, held: Flags, point: Floats, sweeps: int
 ) -> bool:
@@ -71,8 +81,28 @@ def descend_coordinates(
 
 
 @kernel()
-def mirror_lower(matrix: Floats) -> None:
-    """Overwrite the upper triangle with the lower."""
-    for i in range(len(matrix)):
-        for j in range(i):
-            matrix[j, i] = matrix[i, j]
+def fill_symmetric(lower: Floats, divisor: float, out: Floats) -> float:
+    """Overwrite `out` from the corner of a lower triangle, divided. Return its trace."""
+    trace = 0.0
+    for i in range(len(out)):
+        for j in range(i + 1):
+            out[i, j] = out[j, i] = lower[i, j] / divisor
+        trace += out[i, i]
+    return trace
+
+
+@kernel()
+def update_by_secant(hessian: Floats, move: Floats, change: Floats, expected: Floats) -> None:
+    """Make `hessian` agree that `move` changed the gradient by `change`, as BFGS does.
+
+    Overwrites `expected`.
+    """
+    fill_product(hessian, move, expected)
+    seen, foreseen = dot(move, change, len(move)), dot(move, expected, len(move))
+    if not foreseen > 0:
+        return
+    # Where the loss bends down, longer steps are in order.
+    out, into = (1 / foreseen, 1 / seen) if seen > 0 else (0.75 / foreseen, 0.0)
+    for i in range(len(move)):
+        for j in range(len(move)):
+            hessian[i, j] += change[i] * change[j] * into - expected[i] * expected[j] * out

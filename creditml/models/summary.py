@@ -1,5 +1,6 @@
 """A fit as a table that people read."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -65,7 +66,7 @@ def information_criteria(log_likelihood: float, parameters: int, rows: int) -> d
     return {
         "log_likelihood": log_likelihood,
         "AIC": 2 * parameters - 2 * log_likelihood,
-        "BIC": float(parameters * np.log(rows)) - 2 * log_likelihood,
+        "BIC": parameters * math.log(rows) - 2 * log_likelihood,
     }
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats
-from creditml.kernels.maths import fill_product
+from creditml.kernels.maths import dot, fill_product
+from creditml.kernels.quadratic import update_by_secant
 
 
 class Derivatives(NamedTuple):
@@ -16,8 +17,13 @@ class Derivatives(NamedTuple):
     def moved(self, step: Floats) -> "Derivatives":
         """Those of the quadratic that has these, a step away."""
         bend = times(self.hessian, step)
-        value = self.value + float((step * (self.gradient + bend / 2)).sum())
+        value = self.value + inner(step, self.gradient) + inner(step, bend) / 2
         return Derivatives(value, self.gradient + bend, self.hessian)
+
+
+def inner(left: Floats, right: Floats) -> float:
+    """Like `times`, for two vectors."""
+    return dot(left, right, len(left))
 
 
 def times(matrix: Floats, vector: Floats) -> Floats:
@@ -25,3 +31,10 @@ def times(matrix: Floats, vector: Floats) -> Floats:
     product = np.empty(len(matrix))
     fill_product(matrix, vector, product)
     return product
+
+
+def by_secant(hessian: Floats, move: Floats, change: Floats) -> Floats:
+    """A Hessian near this one, under which `move` changes the gradient by `change`."""
+    updated = hessian.copy()
+    update_by_secant(updated, move, change, np.empty(len(move)))
+    return updated

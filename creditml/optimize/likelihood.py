@@ -7,12 +7,13 @@ true one, which the standard errors need too.
 
 from collections import deque
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from creditml.kernels.arrays import Floats
-from creditml.optimize.derivatives import times
+from creditml.optimize.derivatives import by_secant, inner, times
 from creditml.optimize.differences import RowSurface
 
 _SECOND = 2e-4  # The step of a second difference, as a share of the parameter's scale.
@@ -57,7 +58,7 @@ class Likelihood(RowSurface):
         """The true Hessian, at the point that `value` was last given."""
         if self._measured:
             moved, hessian = point - self._measured[0], self._measured[1]
-            if abs((moved * times(hessian, moved)).sum()) < _SAME_PLACE:
+            if abs(inner(moved, times(hessian, moved))) < _SAME_PLACE:
                 return hessian
         self._measured = point, self._second_differences(point)
         return self._measured[1]
@@ -83,15 +84,6 @@ class Likelihood(RowSurface):
 
     def _rough_hessian(self) -> Floats:
         hessian = self.products
-        points, gradients = np.diff(np.array(self._visits), axis=0).transpose(1, 0, 2)
-        for move, change in zip(points.copy(), gradients, strict=True):
-            expected = times(hessian, move)
-            seen, foreseen = (move * change).sum(), (move * expected).sum()
-            if foreseen > 0:
-                hessian = hessian - expected[:, None] * expected / foreseen
-                # Where the loss bends down, longer steps are in order.
-                if seen > 0:
-                    hessian += change[:, None] * change / seen
-                else:
-                    hessian += expected[:, None] * expected / (4 * foreseen)
+        for (point, gradient), (after, slope) in pairwise(self._visits):
+            hessian = by_secant(hessian, after - point, slope - gradient)
         return hessian

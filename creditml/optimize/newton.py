@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from creditml.kernels.arrays import Flags, Floats
-from creditml.optimize.derivatives import Derivatives, times
+from creditml.optimize.derivatives import Derivatives, inner, times
 from creditml.optimize.optimum import Optimum
 from creditml.optimize.penalty import Penalty
 from creditml.optimize.quadratic import Cholesky, sparse_minimum
@@ -46,26 +46,28 @@ def minimise(
     `previous` is the decrement of the step that led to `start`, if one did.
     """
     point, here = start, objective(start)
-    if not penalty.sparse:
-        held = Cholesky.of(penalty.smoothed(here, point).hessian, held).held
-    penalty = Penalty(penalty.l1, penalty.l2 + anchor)
+    if anchor:
+        if not penalty.sparse:
+            held = Cholesky.of(penalty.stiffened(here.hessian), held).held
+        penalty = Penalty(penalty.l1, penalty.l2 + anchor)
     trace = [here.value + penalty.value(point)]
     converged = False
     while True:
         step, decrement, curvature = _step(here, penalty, point, held)
+        if curvature and len(trace) == 1:
+            held = curvature.held
         quadratic = decrement < min(tolerance**2, previous / 100) and previous < np.inf
-        short = (np.abs(step) < _SHORT_STEP * (1 + np.abs(point))).all()
-        if (quadratic and short) or decrement < _ROUNDING_FLOOR:
+        if (quadratic and _is_short(step, point)) or decrement < _ROUNDING_FLOOR:
             point, here, converged = point + step, here.moved(step), True
             break
         moved = _halve_until_lower(objective, penalty, point, step, trace[-1])
         if moved is None:
             break
-        (point, here), previous = moved, decrement
-        trace.append(here.value + penalty.value(point))
+        (point, here, value), previous = moved, decrement
+        trace.append(value)
         if len(trace) > most_steps:
             break
-    runaway = np.zeros_like(held)
+    runaway = np.zeros(len(held), bool)
     if curvature:
         long = np.abs(step) > np.maximum(_LONG_STEP, 1e-4 * np.abs(point))
         runaway = (curvature.held & ~held) | (converged & long)
@@ -106,7 +108,11 @@ def _step(
     else:
         curvature = Cholesky.of(hessian, held)
         step = curvature.solve(-gradient)
-    return step, float((step * times(hessian, step)).sum()), curvature
+    return step, inner(step, times(hessian, step)), curvature
+
+
+def _is_short(step: Floats, point: Floats) -> bool:
+    return bool((np.abs(step) < _SHORT_STEP * (1 + np.abs(point))).all())
 
 
 def _halve_until_lower(
@@ -115,11 +121,13 @@ def _halve_until_lower(
     point: Floats,
     step: Floats,
     value: float,
-) -> tuple[Floats, Derivatives] | None:
-    for halvings in range(60):
-        trial = point + step / 2**halvings
+) -> tuple[Floats, Derivatives, float] | None:
+    for _ in range(60):
+        trial = point + step
         there = objective(trial)
         with np.errstate(over="ignore", invalid="ignore"):  # A wild step is simply not lower.
-            if there.value + penalty.value(trial) <= value + 1e-13 * abs(value):
-                return trial, there
+            reached = there.value + penalty.value(trial)
+        if reached <= value + 1e-13 * abs(value):
+            return trial, there, reached
+        step = step / 2
     return None

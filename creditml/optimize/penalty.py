@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats
-from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.derivatives import Derivatives, inner
 
 
 class Penalty(NamedTuple):
@@ -22,9 +22,15 @@ class Penalty(NamedTuple):
         """The derivatives of a loss plus the L2 part."""
         if not np.count_nonzero(self.l2):
             return loss
-        value = loss.value + float(np.sum(self.l2 * point**2))
-        hessian = loss.hessian + np.diag(2 * self.l2)
-        return Derivatives(value, loss.gradient + 2 * self.l2 * point, hessian)
+        pull = self.l2 * point
+        value = loss.value + inner(pull, point)
+        return Derivatives(value, loss.gradient + 2 * pull, self.stiffened(loss.hessian))
+
+    def stiffened(self, hessian: Floats) -> Floats:
+        """A loss's Hessian plus that of the L2 part."""
+        hessian = hessian.copy()
+        hessian.ravel()[:: len(hessian) + 1] += 2 * self.l2
+        return hessian
 
     def value(self, point: Floats) -> float:
-        return float((self.l1 * np.abs(point) + self.l2 * point * point).sum())
+        return inner(self.l1, np.abs(point)) + inner(self.l2 * point, point)

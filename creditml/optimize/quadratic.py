@@ -1,13 +1,13 @@
 """The minimum of a quadratic under the elastic-net penalty."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from creditml.kernels.arrays import Flags, Floats
-from creditml.kernels.quadratic import descend_coordinates, factorise, solve_factored
+from creditml.kernels.quadratic import descend_coordinates, factorise, invert_factor, solve_factored
 from creditml.optimize.derivatives import Derivatives, times
+from creditml.optimize.lazy import Lazy
 from creditml.optimize.penalty import Penalty
 
 _MOST_JUMPS = 500
@@ -23,7 +23,7 @@ class Cholesky:
     @classmethod
     def of(cls, matrix: Floats, held: Flags) -> "Cholesky":
         """A parameter that earlier ones alias is held too."""
-        factored = cls(np.zeros_like(matrix), held.copy())
+        factored = cls(np.zeros(matrix.shape), held.copy())
         factorise(matrix, factored.held, factored.factor)
         return factored
 
@@ -33,13 +33,12 @@ class Cholesky:
         solve_factored(self.factor, self.held, solved)
         return solved
 
-    @cached_property
+    @Lazy
     def root_of_inverse(self) -> Floats:
         """The W for which W W' is the inverse. It has a zero row for each held parameter."""
-        free = np.flatnonzero(~self.held)
-        root = np.zeros((len(self.held), len(free)))
-        root[free] = np.linalg.inv(self.factor[np.ix_(free, free)].T)
-        return root
+        root = np.zeros(self.factor.shape)
+        invert_factor(self.factor, self.held, root)
+        return root.compress(~self.held, axis=1)
 
 
 def quadratic_minimum(
@@ -50,7 +49,7 @@ def quadratic_minimum(
         guess = np.where(held, 0.0, guess)
         _, gradient, hessian = penalty.smoothed(at_zero.moved(guess), guess)
         return *sparse_minimum(hessian, gradient, penalty.l1, held, guess), None
-    curvature = Cholesky.of(at_zero.hessian + np.diag(2 * penalty.l2), held)
+    curvature = Cholesky.of(penalty.stiffened(at_zero.hessian), held)
     return curvature.solve(-at_zero.gradient), True, curvature
 
 
@@ -67,7 +66,7 @@ def sparse_minimum(
         if descend_coordinates(hessian, gradient, l1, held, point, max(30, len(point) // 4)):
             return point, True
         # The slight damping lets aliased parameters trade places, until one of them is zero.
-        damped = hessian + np.diag(1e-11 * np.diag(hessian))
+        damped = hessian + np.diag(1e-11 * hessian.diagonal())
         stopped = True
         while stopped:  # A sweep here would revive the parameter that stopped the jump.
             zero = (point == 0) & (l1 > 0)

@@ -74,7 +74,7 @@ def penalty_path(
     def judge(split: Split) -> tuple[list[float], float]:
         tested = problem.part(split.test)
         points = _along(problem.part(split.train), penalties, held, _FOLD_TOLERANCE)
-        return [tested.slope(point)[0] for point in points], tested.design.weight.sum()
+        return [tested.slope(point)[0] for point in points], tested.design.weighing.total
 
     judged = []
     for others, own, share in blocks:

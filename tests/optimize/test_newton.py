@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.derivatives import Derivatives, by_secant
 from creditml.optimize.newton import minimise
 from creditml.optimize.penalty import Penalty
 
@@ -57,6 +57,15 @@ def test_held_and_aliased_parameters_stay_at_their_start(problem):
     expected = np.linalg.inv(matrix[:, free].T @ matrix[:, free])
     np.testing.assert_allclose(inverse[np.ix_(free, free)], expected)
     assert not inverse[[1, 4]].any()
+
+
+def test_a_secant_update_agrees_with_the_step_and_stays_positive(problem):
+    matrix, target = problem
+    move, change = target[:6], matrix.T @ matrix @ target[:6]
+    updated = by_secant(np.eye(6), move, change)
+    np.testing.assert_allclose(updated @ move, change)
+    for hessian in (updated, by_secant(np.eye(6), move, -change)):
+        assert (hessian == hessian.T).all() and np.linalg.eigvalsh(hessian).min() > 0
 
 
 def hyperbola(point):

@@ -14,7 +14,7 @@ import numpy as np
 from creditml.errors import CreditmlError, FitWarning, listing
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.models.attribution import Means, Method
-from creditml.models.base import Estimator, Forecaster, Label, Learner, forecast_rows
+from creditml.models.base import Estimator, Forecaster, Label, Learner, Rows, forecast_rows
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels, group_codes
 from creditml.models.linear import solvers
 from creditml.models.linear.covariance import Covariance, design_effect, standard_errors
@@ -166,9 +166,12 @@ class LinearModel(Estimator):
         design = problem.design
 
         def designs() -> Iterable[Design]:
-            return (
-                design.on_rows(*self._more_rows(*batch)) for batch in batches() if len(batch[0])
-            )
+            return (design.on_rows(*checked(*batch)) for batch in batches() if len(batch[0]))
+
+        def checked(*batch: Any) -> Rows:
+            rows = self._more_rows(*batch)
+            count_levels(rows.features, self.categorical_features, blanks=False)
+            return rows
 
         held, penalty = self.held(design), design.penalty(self.l1, self.l2)
         found = descend_by_rows(problem, penalty, held, self._settings(), (designs, rows))
@@ -324,7 +327,7 @@ class LinearModel(Estimator):
             return Covariance("classical")
         if groups is not None:
             return Covariance("grouped", codes)
-        equal = self.covariance == "auto" and weight.min() == weight.max()
+        equal = self.covariance == "auto" and problem.design.weighing.equal
         return Covariance("classical" if equal else "robust")
 
     def _adopt(self, design: Design, solution: Solution, references: Flags, held: Flags) -> None:

@@ -38,18 +38,21 @@ def standard_errors(
     if units < 2 or (squares and freedom < 1):
         return np.full(design.size, np.nan), None
 
-    # The covariance is root x middle x root'. Working from the root keeps the digits of a QR fit.
+    # The covariance is factor x spread x influence'. The root keeps the digits of a QR fit.
+    influence = design.uncenter(root)
     if covariance.form == "classical":
-        middle = np.eye(root.shape[1]) - root.T @ (2 * penalty.l2[:, None] * root)
-        middle *= 2 * solution.loss / freedom if squares else 1 / rows
+        spread = influence
+        if np.count_nonzero(penalty.l2):
+            spread = influence - influence @ (root.T @ (2 * penalty.l2[:, None] * root))
+        factor = 2 * solution.loss / freedom if squares else 1 / rows
     else:
         slopes = design.row_losses(problem.loss, solution.estimate)[1]
-        slopes *= design.weight / design.weight.sum()
-        middle = root.T @ _gradient_products(design, slopes, covariance) @ root
+        slopes *= design.weight / design.weighing.total
+        spread = influence @ (root.T @ _gradient_products(design, slopes, covariance) @ root)
+        factor = 1.0
         if groups is not None or (squares and covariance.form == "robust"):
-            middle *= units / (units - 1) * (rows - 1) / max(freedom, 1)
-    influence = design.uncenter(root)
-    variance = np.einsum("ij,ij->i", influence @ middle, influence)
+            factor = units / (units - 1) * (rows - 1) / max(freedom, 1)
+    variance = factor * (spread * influence).sum(axis=1)
     errors = np.sqrt(np.maximum(variance, 0)) * design.units * design.target_unit
     errors[solution.curvature.held | solution.runaway] = np.nan
     return errors, int(units - 1) if groups is not None else int(freedom) if squares else None
@@ -63,7 +66,7 @@ def design_effect(problem: Problem, held: Flags, covariance: Covariance) -> floa
     design, (start, loss) = problem.design, problem.null
     root = Cholesky.of(problem.derivatives(start).hessian, held).root_of_inverse
     root = root[:, int(design.intercept) :]
-    slopes = design.row_losses(problem.loss, start)[1] * design.weight / design.weight.sum()
+    slopes = design.row_losses(problem.loss, start)[1] * design.weight / design.weighing.total
     classical = (2 * loss if isinstance(problem.loss, SquaredLoss) else 1) / problem.rows
     sandwich = np.trace(root.T @ _gradient_products(design, slopes, covariance) @ root)
     return float(sandwich / (classical * root.shape[1])) if sandwich > 0 else 1.0

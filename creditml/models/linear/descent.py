@@ -1,13 +1,16 @@
 """Fitting a linear model by gradient descent, on rows in memory or on a stream of batches."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.kernels.arrays import Flags, Floats, frozen
-from creditml.kernels.linear_descent import Records, fill_records, walk_rows
+from creditml.kernels.arrays import Flags, frozen
+from creditml.kernels.blocks import new_block
+from creditml.kernels.linear_descent import Records, Stride, fill_records, walk_rows
+from creditml.kernels.quads import QUAD
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.design import Design, unusable_values
 from creditml.models.linear.problem import Problem
@@ -63,7 +66,7 @@ def descend_by_rows(
     `stream` gives an epoch's batches, and counts their rows. `problem` then holds a sample of them.
     """
     design, random = problem.design, np.random.default_rng(settings.seed)
-    mean_weight = float(design.weight.mean())
+    mean_weight = design.weighing.total / len(design.weight)
     records, longest = _records(design, mean_weight)
     rows = stream[1] if stream else len(design.target)
     batch = min(settings.batch_size or rows, rows)
@@ -72,20 +75,24 @@ def descend_by_rows(
     typical, largest = _curvatures(problem)
     stable = 1 / (largest + problem.loss.largest_curvature * longest / batch)
     schedule = settings.schedule(min(stable, 4 * batch / (rows * typical)))
-    walker = schedule.walker(problem.null[0], _holding(penalty, held))
+    start, l1, l2 = padded = np.zeros((3, _whole_quads(design.size)))
+    padded[:, : design.size] = problem.null[0], *_holding(penalty, held)
+    walker = schedule.walker(start)
+    point = walker.point[: design.size]
 
     def epoch(rate: float) -> float:
         total = weight = 0.0
+        stride = Stride(rate, rate * l1, 1 / (1 + 2 * rate * l2))
         for part in stream[0]() if stream else [design]:
             cells = _records(part, mean_weight)[0] if stream else records
             order = random.permutation(len(part.target))
-            total += walk_rows(problem.loss, cells, order, batch, walker, rate)
-            weight += part.weight.sum() / mean_weight
+            total += walk_rows(problem.loss, cells, order, batch, walker, stride)
+            weight += part.weighing.total / mean_weight
         if not weight:
             raise CreditmlError("batches() gave no row. It must start afresh on every call.")
-        return total / weight + penalty.value(walker.point)
+        return total / weight + penalty.value(point)
 
-    return descend(epoch, walker, problem.null[1], schedule)
+    return replace(descend(epoch, walker, problem.null[1], schedule), estimate=point)
 
 
 def _curvatures(problem: Problem) -> tuple[float, float]:
@@ -102,11 +109,18 @@ def _holding(penalty: Penalty, held: Flags) -> Penalty:
 
 def _records(design: Design, mean_weight: float) -> tuple[Records, float]:
     layout, weight = design.layout, frozen(design.weight / mean_weight)
-    cells: Floats = np.empty((len(weight), design.features.shape[1] + 3))
-    longest = parallel_map(
-        lambda span: fill_records(design.features, design.target, weight, span, layout, cells),
-        spans(len(cells), 65_536),
-    )
+    width = _whole_quads(len(layout.numeric) + 1)
+    records = Records(np.empty((len(weight), width + len(layout.categorical) + 2)), width)
+
+    def fill(span: tuple[int, int]) -> float:
+        block = new_block(layout)
+        return fill_records(design.matrix, design.target, weight, span, layout, block, records)
+
+    longest = parallel_map(fill, spans(len(weight), 65_536))
     if not np.isfinite(longest).all():
         raise unusable_values(design.features)
-    return Records(cells, len(layout.numeric) + 1), max(longest)
+    return records, max(longest)
+
+
+def _whole_quads(count: int) -> int:
+    return -(-count // QUAD) * QUAD

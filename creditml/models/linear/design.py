@@ -1,29 +1,26 @@
 """The design of a linear model: which parameter belongs to which column, and passes over it."""
 
+import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats, Ints, frozen
-from creditml.kernels.linear import (
-    BLOCK,
-    SPARE,
-    Layout,
-    Sweep,
-    add_derivatives,
-    fill_scores,
-    new_block,
-)
+from creditml.kernels.blocks import BLOCK, SPARE, Layout, Matrix, as_stored, new_block
+from creditml.kernels.linear import Sweep, add_derivatives, fill_scores, fill_squared_scores
 from creditml.kernels.losses import Loss, SquaredLoss, fill_losses
-from creditml.kernels.quadratic import mirror_lower
+from creditml.kernels.quadratic import fill_symmetric
 from creditml.kernels.threads import parallel_map, spans
 from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.lazy import Lazy
 from creditml.optimize.penalty import Penalty
 
-_SPAN = 16_384  # The fewest rows worth a thread.
+_CELLS_A_THREAD = 2**21
 MOST_PARAMETERS = 4_000  # The Hessian grows with its square, and a Newton step with its cube.
 # Past this, one value so dwarfs its column that Newton's steps cannot be told from convergence.
 _LARGEST_CURVATURE = 1e24
@@ -32,7 +29,7 @@ _LARGEST_CURVATURE = 1e24
 def plain_layout(levels: Ints) -> Layout:
     """The layout of columns as they are. `levels` is 0 for a numeric column."""
     (numeric,), (categorical,) = (levels == 0).nonzero(), levels.nonzero()
-    first_level = np.array([len(numeric) + 1, *levels[categorical]]).cumsum()
+    first_level = np.array([*accumulate(levels[categorical].tolist(), initial=len(numeric) + 1)])
     return Layout(numeric, np.zeros(len(numeric)), np.ones(len(numeric)), categorical, first_level)
 
 
@@ -51,10 +48,16 @@ def column_order(levels: Ints) -> Ints:
 
 def linear_scores(features: Floats, layout: Layout, parameters: Floats) -> Floats:
     """Each row's score, for parameters in the layout's order."""
-    scores = np.empty(len(features))
+    return _for_each_row(fill_scores, features, layout, parameters)
+
+
+def _for_each_row(
+    fill: Callable[..., None], features: Floats, layout: Layout, parameters: Floats
+) -> Floats:
+    matrix, scores = as_stored(features), np.empty(len(features))
     parallel_map(
-        lambda span: fill_scores(features, span, layout, parameters, scores),
-        spans(len(features), 4 * _SPAN),
+        lambda span: fill(matrix, span, layout, parameters, new_block(layout), scores),
+        spans(len(features), max(_CELLS_A_THREAD // parameters.size // BLOCK, 16) * BLOCK),
     )
     if not np.isfinite(scores).all():
         raise unusable_values(features)
@@ -76,9 +79,43 @@ def unusable_values(features: Floats) -> CreditmlError:
     )
 
 
-def _power_of_two(sizes: Floats | float) -> Floats:
+def _power_of_two(size: float) -> float:
     """The nearest. Scaling by it loses no digit."""
-    return np.exp2(np.minimum(np.round(np.log2(sizes)), 1021))
+    return math.ldexp(1.0, min(round(math.log2(size)), 1021))
+
+
+def _scaling(features: Floats, numeric: Ints, centred: bool) -> tuple[Floats, Floats]:
+    """Each column's centre and scale. They only condition the arithmetic, so a few rows serve."""
+    sample = features[:: 1 + len(features) // 128].T[numeric]
+    sample.sort()
+    count = sample.shape[1]
+    quantiles = sample.take([0, count // 8, count // 2, -1 - count // 8, -1], axis=1)
+    centers, scales = [], []
+    for column, (least, low, center, high, most) in zip(numeric, quantiles.tolist(), strict=True):
+        spread = high / 2 - low / 2 if high > low else most / 2 - least / 2
+        if not centred:
+            center, spread = 0.0, max(spread, abs(center))
+        if spread == 0:  # The few rows missed any other value.
+            values = np.ascontiguousarray(features[:, column])
+            least, most = float(values.min()), float(values.max())
+            spread = max(most / 2 - center / 2, center / 2 - least / 2)
+        if not -math.inf < least <= most < math.inf:
+            raise unusable_values(features)
+        centers.append(center)
+        scales.append(1 / _power_of_two(spread) if spread > 1e-300 else 1.0)
+    return np.array(centers), np.array(scales)
+
+
+def _rescaled(target: Floats, center: float, unit: float) -> Floats:
+    target = target * (1 / unit)
+    target -= center / unit
+    return frozen(target)
+
+
+class Weighing(NamedTuple):
+    rows: int  # Those with any weight: the sample size, which weights never change.
+    total: float
+    equal: bool
 
 
 @dataclass(frozen=True)
@@ -97,26 +134,13 @@ class Design:
     def standardised(
         cls, features: Floats, target: Floats, weight: Floats, levels: Ints, intercept: bool
     ) -> "Design":
-        """Scaling only keeps the arithmetic well conditioned, so a few rows can set it."""
         layout = plain_layout(levels)
         if layout.first_level[-1] > MOST_PARAMETERS:
             raise CreditmlError(
                 f"The model would have {layout.first_level[-1]:,} coefficients, and the limit is "
                 f"{MOST_PARAMETERS:,}. Use fewer columns or categories."
             )
-        sample = np.sort(features[:: 1 + len(features) // 128, layout.numeric], axis=0)
-        if not np.isfinite(sample).all():
-            raise unusable_values(features)
-        low, center, high = sample[[len(sample) // 8, len(sample) // 2, -1 - len(sample) // 8]]
-        spread = np.where(high > low, high / 2 - low / 2, sample[-1] / 2 - sample[0] / 2)
-        if not intercept:
-            center, spread = np.zeros_like(center), np.maximum(spread, np.abs(center))
-        for place in np.flatnonzero(spread == 0):  # The few rows missed any other value.
-            column = features[:, layout.numeric[place]]
-            spread[place] = np.abs(column / 2 - center[place] / 2).max()
-        if not np.isfinite(spread).all():
-            raise unusable_values(features)
-        scale = 1 / _power_of_two(np.where(spread > 1e-300, spread, 1.0))
+        center, scale = _scaling(features, layout.numeric, intercept)
         return cls(features, target, weight, layout._replace(center=center, scale=scale), intercept)
 
     def with_unit_variance(self) -> "Design":
@@ -136,22 +160,32 @@ class Design:
         low, high = float(self.target.min()), float(self.target.max())
         sample = self.target[:: 1 + len(self.target) // 1024]
         center = min(max(float((sample / len(sample)).sum()), low), high) * self.intercept
-        unit = float(_power_of_two(max(high / 4 - center / 4, center / 4 - low / 4) or 1.0))
-        scaled = replace(self, target_center=center, target_unit=unit)
-        return scaled.on_rows(self.features, self.target, self.weight)
+        unit = _power_of_two(max(high / 4 - center / 4, center / 4 - low / 4) or 1.0)
+        target = _rescaled(self.target, center, unit)
+        return Design(self.features, target, self.weight, self.layout, self.intercept, center, unit)
 
     def on_rows(self, features: Floats, target: Floats, weight: Floats) -> "Design":
         """Other rows, scaled as these are."""
-        target = target * (1 / self.target_unit)
-        target -= self.target_center / self.target_unit
-        return replace(self, features=features, target=frozen(target), weight=weight)
+        target = _rescaled(target, self.target_center, self.target_unit)
+        return replace(self, features=features, target=target, weight=weight)
 
-    @property
+    @Lazy
+    def matrix(self) -> Matrix:
+        return as_stored(self.features)
+
+    @Lazy
+    def weighing(self) -> Weighing:
+        weight, first = self.weight, float(self.weight[0])
+        if first and not np.count_nonzero(weight != first):
+            return Weighing(len(weight), first * len(weight), equal=True)
+        return Weighing(int(np.count_nonzero(weight > 0)), float(weight.sum()), equal=False)
+
+    @Lazy
     def size(self) -> int:
         """The number of parameters."""
         return int(self.layout.first_level[-1])
 
-    @property
+    @Lazy
     def units(self) -> Floats:
         """What each parameter is multiplied by to apply to its column as given."""
         units = np.ones(self.size)
@@ -167,13 +201,16 @@ class Design:
 
     def penalty(self, l1: float, l2: float) -> Penalty:
         """Penalties on the coefficients as users see them, for the parameters as they are here."""
-        units = self.units
-        units[0] = 0
-        with np.errstate(over="ignore"):
-            return Penalty(
-                np.minimum(l1 * units / self.target_unit, 1e300),
-                np.minimum(l2 * units * units, 1e300),
-            )
+        strengths = np.zeros((2, self.size))
+        if l1 or l2:
+            units = self.units[1:]
+            with np.errstate(over="ignore"):
+                strengths[0, 1:], strengths[1, 1:] = (
+                    l1 * units / self.target_unit,
+                    l2 * units * units,
+                )
+            np.minimum(strengths, 1e300, out=strengths)
+        return Penalty(strengths[0], strengths[1])
 
     def as_given(self, parameters: Floats) -> Floats:
         """The parameters that apply to the columns and the target as they were given."""
@@ -184,9 +221,10 @@ class Design:
             raise CreditmlError("A coefficient overflows. Rescale y, or the columns of X.")
         return given
 
-    def subset(self, rows: Ints | slice) -> "Design":
-        by_row = self.features.flags.c_contiguous  # The same order, or kernels compile again.
-        features = self.features[rows] if by_row else np.asfortranarray(self.features[rows])
+    def subset(self, rows: Ints) -> "Design":
+        # Rows are gathered along memory, in whichever order they lie.
+        by_row = self.features.flags.c_contiguous
+        features = self.features.take(rows, 0) if by_row else self.features.T.take(rows, 1).T
         target, weight = frozen(self.target[rows]), frozen(self.weight[rows])
         return replace(self, features=frozen(features), target=target, weight=weight)
 
@@ -207,27 +245,36 @@ class Design:
 
         def over(piece: tuple[int, int]) -> tuple[Any, ...]:
             sweep = Sweep(first + piece[0], first + piece[1], every, hessian_every)
-            gradient, products = np.zeros(size), np.zeros((side, side))
+            gradient, products = np.zeros(size + SPARE), np.zeros((side, side))
             totals = add_derivatives(
-                loss, self.features, self.target, self.weight, sweep, self.layout, parameters,
+                loss, self.matrix, self.target, self.weight, sweep, self.layout, parameters,
                 new_block(self.layout), gradient, products,
             )  # fmt: skip
             return gradient, products, *totals
 
         # The pieces depend on the shape alone and are added in order, whatever the thread count.
         rows, stride = last - first, BLOCK * every
-        visits = rows // every
-        pieces = max(min(2**24 // size**2, visits // _SPAN, 16), 1 + (visits > _SPAN))
-        parts = parallel_map(over, spans(rows, -(-rows // (pieces * stride)) * stride))
-        with np.errstate(invalid="ignore", over="ignore"):
-            gradient, products, value, mass, hessian_mass = (
-                reduce(np.add, terms) for terms in zip(*parts, strict=True)
-            )
-        lower = products[:size, :size]
-        if not lower.diagonal().max(initial=0) <= _LARGEST_CURVATURE * hessian_mass:
+        pieces = self._pieces(rows // every, hessian_every)
+        sums, *others = parallel_map(over, spans(rows, -(-rows // (pieces * stride)) * stride))
+        for other in others:
+            with np.errstate(invalid="ignore", over="ignore"):
+                sums = tuple(map(operator.iadd, sums, other))
+        gradient, products, value, mass, hessian_mass = sums
+        hessian = np.empty((size, size) if hessian_every else (0, 0))
+        if not fill_symmetric(products, hessian_mass or 1.0, hessian) <= _LARGEST_CURVATURE:
             raise unusable_values(self.features)
-        mirror_lower(hessian := lower / (hessian_mass or 1))
-        return Derivatives(value / (mass or 1), gradient / (mass or 1), hessian)
+        value /= (hessian_mass if hessian_every else mass) or 1
+        return Derivatives(value, gradient[:size] / (mass or 1), hessian)
+
+    def _pieces(self, rows: int, hessian_every: int) -> int:
+        """Each must repay its thread and its own Hessian. Costs are about nanoseconds."""
+        terms, coded = len(self.layout.numeric), len(self.layout.categorical)
+        each_row, each_piece = 5.0 + terms + 3 * coded, 50_000
+        if hessian_every:
+            each_row += terms * (terms / 40 + coded / 2) / hessian_every
+            each_piece += 5 * self.size**2
+        worth = rows * each_row / each_piece
+        return 1 if worth < 10 else 2 * min(1 + int(worth / 80), 8, 1 + 2**23 // self.size**2)
 
     def terms(self, rows: Ints | slice) -> Floats:
         """Rows x parameters: the design written out, with a 0/1 column for each level."""
@@ -239,6 +286,10 @@ class Design:
         levels = features[:, layout.categorical].astype(np.int64) + layout.first_level[:-1]
         np.put_along_axis(terms, levels, 1.0, axis=1)
         return terms
+
+    def squared_lengths(self, root: Floats) -> Floats:
+        """The diagonal of terms x root x root' x terms'."""
+        return _for_each_row(fill_squared_scores, self.features, self.layout, root.T.copy())
 
     def row_losses(self, loss: Loss, parameters: Floats) -> tuple[Floats, Floats]:
         """Each row's loss, and its slope in the row's score."""

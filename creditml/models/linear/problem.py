@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple, Self
 
@@ -13,12 +13,16 @@ from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.losses import Loss, ProbitLoss
 from creditml.kernels.maths import dot
 from creditml.models.linear.design import Design
-from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.derivatives import Derivatives, by_secant
+from creditml.optimize.lazy import Lazy
 from creditml.optimize.newton import Solution, approach, minimise
 from creditml.optimize.penalty import Penalty
 
 _PILOT_SHARE = 32  # A fit on as few as one row in this many starts the fit on all.
 _ROWS_FOR_A_HESSIAN = 600  # For each parameter. It then errs by under a tenth, and so does a step.
+# Past this expected decrement, a step on a quarter of the rows usually saves one on all of them.
+_NEAR_START = 1e-3
+_WIDE = 64  # The numeric columns from which a Hessian costs several gradients.
 
 
 class Effort(NamedTuple):
@@ -35,22 +39,28 @@ class Problem:
         self._last: tuple[Floats, Derivatives] | None = None
         self._last_is_exact = True
 
-    @property
+    @Lazy
     def _thinning(self) -> int:
         """One block of rows in this many gives a good enough Hessian."""
         return min(len(self.design.target) // (_ROWS_FOR_A_HESSIAN * self.design.size), 8)
 
-    @cached_property
-    def rows(self) -> int:
-        """The sample size, which weights never change."""
-        return int(np.count_nonzero(self.design.weight > 0))
+    @Lazy
+    def _has_sketch(self) -> bool:
+        """Whether a rough Hessian saves more than the further steps that it takes."""
+        design = self.design
+        wide = len(design.layout.numeric) >= _WIDE and len(design.target) >= 20 * design.size
+        return self._thinning > 1 or wide
 
-    @cached_property
+    @property
+    def rows(self) -> int:
+        return self.design.weighing.rows
+
+    @Lazy
     def null(self) -> tuple[Floats, float]:
         """The parameters and the loss of the model with no column."""
         design, start = self.design, np.zeros(self.design.size)
         events = dot(design.weight, design.target, len(design.target))
-        others = float(design.weight.sum() - events)
+        others = design.weighing.total - events
         if not design.intercept:
             return start, math.log(2)
         rate, rest = events / (events + others), others / (events + others)
@@ -62,13 +72,20 @@ class Problem:
         return start, -rate * math.log(rate) - rest * math.log(rest)
 
     def derivatives(self, point: Floats, exact: bool = True) -> Derivatives:
-        """Unless `exact`, the Hessian may come from a sample of the rows."""
-        exact = exact or self._thinning < 2
+        """Unless `exact`, the Hessian may come from a sample of the rows, or from the last one."""
+        exact = exact or not self._has_sketch or (self._thinning < 2 and not self._last)
         if not (self._last and self._last_is_exact >= exact and (point == self._last[0]).all()):
-            every = 1 if exact else self._thinning
-            self._last = point, self.design.derivatives(self.loss, point, hessian_every=every)
-            self._last_is_exact = exact
+            found = self.design.derivatives(self.loss, point) if exact else self._sketch(point)
+            self._last, self._last_is_exact = (point, found), exact
         return self._last[1]
+
+    def _sketch(self, point: Floats) -> Derivatives:
+        if self._thinning > 1:
+            return self.design.derivatives(self.loss, point, hessian_every=self._thinning)
+        assert self._last
+        (value, gradient), (before, known) = self.slope(point), self._last
+        hessian = by_secant(known.hessian, point - before, gradient - known.gradient)
+        return Derivatives(value, gradient, hessian)
 
     def slope(self, point: Floats) -> tuple[float, Floats]:
         """The loss and its gradient."""
@@ -95,7 +112,7 @@ class Problem:
             guess = self._last[0] if effort.warm and self._last else self._pilot(penalty, held)
         if guess is not None:
             guess, previous = np.where(held, 0.0, guess), np.inf
-            if self._thinning > 1:
+            if self._has_sketch:
                 guess, previous = self._approach(penalty, held, guess, tolerance)
             # Outliers that a guess missed can get scores so large that they have no curvature.
             # The fit then stalls, or takes their columns for aliased, and must start afresh.
@@ -114,7 +131,7 @@ class Problem:
 
     def follow(self, penalty: Penalty, held: Flags, tolerance: float) -> Floats:
         """The next estimate on a path of penalties, without the pass that would confirm it."""
-        if self._last and self._thinning > 1:
+        if self._last and self._has_sketch:
             estimate, decrement = self._approach(penalty, held, self._last[0], tolerance)
             if decrement < np.inf:
                 return estimate
@@ -131,13 +148,18 @@ class Problem:
         return approach(partial(self.derivatives, exact=False), penalty, start, held, tolerance)
 
     def _pilot(self, penalty: Penalty, held: Flags) -> Floats | None:
-        """The estimate from a sample of the rows, where there are enough."""
-        design, rate = self.design, np.mean(self.design.target[:: _PILOT_SHARE - 1])
-        rows, rarer = len(design.target), min(rate, 1 - rate) * len(design.target)
+        """A start from a sample of the rows, where there are enough."""
+        design, glance = self.design, self.design.target[:: _PILOT_SHARE - 1]
+        rows, rate = len(design.target), np.count_nonzero(glance) / len(glance)
+        rarer = min(rate, 1 - rate) * rows
         every = int(min(_PILOT_SHARE, rows / 2048, rarer / (10 * design.size)))
         if every < 4:
-            return None
-        return minimise(
+            return self.null[0] if self._has_sketch and self._thinning < 2 else None
+        start = minimise(
             partial(design.derivatives, self.loss, every=every), penalty, self.null[0], held,
             tolerance=5e-2, most_steps=20, anchor=0.1 * every / rows,
         ).estimate  # fmt: skip
+        if every < 16 or design.size * every / rows < _NEAR_START:
+            return start
+        quarter = partial(design.derivatives, self.loss, every=4, hessian_every=3)
+        return approach(quarter, penalty, start, held, tolerance=1.0)[0]

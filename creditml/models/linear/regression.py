@@ -8,12 +8,11 @@ import numpy as np
 
 from creditml.kernels.arrays import Floats
 from creditml.kernels.losses import SquaredLoss
-from creditml.kernels.threads import spans
 from creditml.models.attribution import Scale
 from creditml.models.base import Regressor
 from creditml.models.kind import Kind, Size
 from creditml.models.linear.base import LinearModel
-from creditml.models.linear.design import Design
+from creditml.models.linear.design import Design, linear_scores
 from creditml.models.linear.problem import Effort, Problem
 from creditml.models.linear.squares import Squares
 
@@ -45,19 +44,18 @@ class _LeastSquares(LinearModel, Regressor):
         model = self.with_params(solver="auto")
         problem = model.problem(X, y, sample_weight)
         design, rows = problem.design, len(problem.design.target)
-        if self.l1 or self.stepwise or (self.l2 and np.ptp(design.weight) > 0):
+        if self.l1 or self.stepwise or (self.l2 and not design.weighing.equal):
             return None
         # The loss is a mean, so a penalty weighs a little less against the sum of fewer rows.
         penalty = design.penalty(0, self.l2 * (rows - 1) / rows)
         solution = problem.solve(penalty, model.held(design), Effort())
         assert solution.curvature
-        leverage = 2 * design.weight / design.weight.sum()
-        for span in spans(rows, 4096):
-            reach = design.terms(slice(*span)) @ solution.curvature.root_of_inverse
-            leverage[slice(*span)] *= np.einsum("ij,ij->i", reach, reach)
+        leverage = design.squared_lengths(solution.curvature.root_of_inverse)
+        leverage *= design.weight * (2 / design.weighing.total)
         if leverage.max() > 1 - 1e-8:
             return None
-        errors = design.row_losses(problem.loss, solution.estimate)[1] / 2 / (1 - leverage)
+        errors = linear_scores(design.features, design.layout, solution.estimate) - design.target
+        errors /= 1 - leverage
         forecasts = (design.target + errors) * design.target_unit + design.target_center
         return np.clip(forecasts, 0, 1) if self.clip else forecasts
 
@@ -67,7 +65,7 @@ class _LeastSquares(LinearModel, Regressor):
     def _fit_statistics(self, problem: Problem, loss: float, parameters: int) -> dict[str, Any]:
         design, rows, null = problem.design, problem.rows, problem.null[1]
         freedom = rows - parameters
-        loss, unit, total = float(loss), design.target_unit, float(design.weight.sum())
+        loss, unit, total = float(loss), design.target_unit, design.weighing.total
         unexplained = loss / null if null else 0.0
         statistics = {
             "R2": 1 - unexplained,

@@ -75,11 +75,11 @@ def solve(
         return problem.solve(penalty, held, Effort(settings.tol, settings.max_epochs, warm))
     start = problem.null[0]
     if not penalty.sparse:  # Aliased terms are held, as Newton's method holds them.
-        held = Cholesky.of(penalty.smoothed(problem.derivatives(start), start).hessian, held).held
+        held = Cholesky.of(penalty.stiffened(problem.derivatives(start).hessian), held).held
     found = _ITERATIVE[name](problem, penalty, held, settings)
     there, curvature, runaway = problem.derivatives(found.estimate), None, np.zeros_like(held)
     if not penalty.sparse:
-        curvature = Cholesky.of(penalty.smoothed(there, found.estimate).hessian, held)
+        curvature = Cholesky.of(penalty.stiffened(there.hessian), held)
     converged = found.converged
     if converged:  # These solvers stop when they stall, so Newton's method says where that was.
         exact = problem.solve(penalty, held, Effort(), found.estimate)

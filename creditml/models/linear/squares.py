@@ -5,7 +5,6 @@ rows takes over.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from creditml.kernels.arrays import Flags, Floats
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.problem import Effort, Problem
 from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.lazy import Lazy
 from creditml.optimize.newton import Solution
 from creditml.optimize.penalty import Penalty
 from creditml.optimize.quadratic import Cholesky, quadratic_minimum
@@ -23,18 +23,18 @@ _CELLS_AT_ONCE = 2**17
 
 
 class Squares(Problem):
-    _thinning = 1
+    _has_sketch = False
 
-    @cached_property
+    @Lazy
     def gram(self) -> Derivatives:
         """The derivatives at zero."""
         return self.design.derivatives(self.loss, np.zeros(self.design.size))
 
-    @cached_property
+    @Lazy
     def null(self) -> tuple[Floats, float]:
         start = np.zeros(self.design.size)
-        start[0] = -self.gram.gradient[0] / 2 * self.design.intercept
-        return start, max(self.slope(start)[0], 0.0)
+        start[0] = mean = -float(self.gram.gradient[0]) / 2 * self.design.intercept
+        return start, max(self.gram.value - mean * mean, 0.0)
 
     def derivatives(self, point: Floats, exact: bool = True) -> Derivatives:
         return self.gram.moved(point)
@@ -49,12 +49,11 @@ class Squares(Problem):
         log_variance = math.log(loss) + 2 * math.log(self.design.target_unit)
         return -self.rows / 2 * (math.log(math.tau) + log_variance + 1 - self._mean_log_weight)
 
-    @cached_property
+    @Lazy
     def _mean_log_weight(self) -> float:
-        weight = self.design.weight
-        if weight.min() == weight.max():
+        if self.design.weighing.equal:
             return 0.0
-        weight = weight[weight > 0]
+        weight = self.design.weight[self.design.weight > 0]
         return float(np.log(weight / weight.mean()).mean())
 
     def blocks(self, count: int) -> list[tuple[Derivatives, Derivatives, float]]:
@@ -68,8 +67,10 @@ class Squares(Problem):
             (int(stop - size), int(stop)) for size, stop in zip(sizes, sizes.cumsum(), strict=True)
         ]
         grams = [design.derivatives(self.loss, origin, run) for run in runs]
-        shares = np.array([design.weight[slice(*run)].sum() for run in runs]) / design.weight.sum()
-        self.gram = _mixture(grams, shares)
+        shares = (
+            np.array([design.weight[slice(*run)].sum() for run in runs]) / design.weighing.total
+        )
+        vars(self)["gram"] = _mixture(grams, shares)
         return [
             (_mixture(grams, np.where(np.arange(count) == run, 0, shares)), grams[run], shares[run])
             for run in range(count)
@@ -90,21 +91,21 @@ class Squares(Problem):
             held = curvature.held
         trace = np.array([self.null[1], loss + penalty.value(estimate)])
         return Solution(
-            estimate, converged, trace, held, np.zeros_like(held), max(loss, 0.0), curvature
+            estimate, converged, trace, held, np.zeros(len(held), bool), max(loss, 0.0), curvature
         )
 
     def _is_accurate(self, curvature: Cholesky, penalty: Penalty, held: Flags, loss: float) -> bool:
-        sizes = np.diag(self.gram.hessian) + 2 * penalty.l2
-        if (curvature.held & ~held & (sizes > 0)).any():
+        sizes = self.gram.hessian.diagonal() + 2 * penalty.l2
+        if np.count_nonzero(sizes[curvature.held > held]):
             return False  # Only QR can tell an aliased column from a nearly aliased one.
-        inflation = np.sum(curvature.root_of_inverse**2, axis=1) * sizes
+        inflation = np.square(curvature.root_of_inverse).sum(axis=1) * sizes
         return inflation.max() < _MOST_INFLATION and loss * _MOST_INFLATION >= self.gram.value
 
-    @cached_property
+    @Lazy
     def _triangle(self) -> Floats:
         """The R of the weighted rows, with the target as a last column."""
         design = self.design
-        roots = np.sqrt(design.weight / design.weight.sum())
+        roots = np.sqrt(design.weight / design.weighing.total)
 
         def reduced(span: tuple[int, int]) -> Floats:
             triangle = np.empty((0, design.size + 1))
@@ -136,7 +137,7 @@ class Squares(Problem):
             rows = slice(*span)
             terms = design.terms(rows).astype(np.longdouble)
             total += ((terms @ estimate - design.target[rows]) * design.weight[rows]) @ terms
-        return np.asarray(2 * (total / design.weight.sum() + penalty.l2 * estimate), np.float64)
+        return np.asarray(2 * (total / design.weighing.total + penalty.l2 * estimate), np.float64)
 
     def _exact_loss(self, estimate: Floats) -> float:
         return float(np.sum((self._triangle @ np.append(estimate, -1)) ** 2))

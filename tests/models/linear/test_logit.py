@@ -34,10 +34,11 @@ def test_pd_check_value():
     assert model.forecast([[650, 0.6]]) == pytest.approx(0.123467, abs=1e-6)
 
 
-@pytest.mark.parametrize("rows", [300, 40_000])  # The larger starts from a pilot fit.
-def test_coefficients_and_classical_errors_match_statsmodels(rows):
-    features, target = simulated_book(rows)
-    features = features * [1, 1e4, 1e-3, 5] + [0, 5e4, 0, 650]
+# These start from nothing, from a pilot fit, and by secant steps.
+@pytest.mark.parametrize(("rows", "columns"), [(300, 4), (40_000, 4), (2000, 70)])
+def test_coefficients_and_classical_errors_match_statsmodels(rows, columns):
+    features, target = simulated_book(rows, columns)
+    features[:, :4] = features[:, :4] * [1, 1e4, 1e-3, 5] + [0, 5e4, 0, 650]
     model = LogisticRegression().fit(features, target, np.full(rows, 50))
     assert_matches(model, logit(features, target))
     assert model.converged_ and model.n_iter_ < 8
@@ -84,7 +85,9 @@ def test_penalised_fits_match_scikit_learn(l1, l2):
     assert (model.standard_errors_ is None) == (l1 > 0)
 
 
-@pytest.mark.parametrize(("rows", "columns", "l2"), [(20_000, 8, 0), (3000, 8, 0.01), (40, 90, 0)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "l2"), [(20_000, 8, 0), (3000, 8, 0.01), (40, 90, 0), (2000, 70, 0)]
+)
 def test_an_l1_fit_meets_the_kkt_conditions(rows, columns, l2):
     values, target = simulated_book(rows, columns)
     features, weight = with_codes(values * 3 + 1, 4), 1.0 + np.arange(rows) % 3
@@ -145,8 +148,9 @@ def test_aliased_columns_are_named_and_change_nothing():
 
 
 @pytest.mark.parametrize("amount", [1e-6, 1, 5000])
-def test_a_rare_column_that_separates_is_named(amount):
-    features, target = simulated_book(20_000)
+@pytest.mark.parametrize("shape", [(20_000, 4), (2000, 70)])
+def test_a_rare_column_that_separates_is_named(shape, amount):
+    features, target = simulated_book(*shape)
     features[:, 3] = 0
     features[np.flatnonzero(target)[100:104], 3] = amount
     with pytest.warns(FitWarning, match="separated by 'x3'"):

@@ -71,6 +71,14 @@ def test_mini_batches_stream_from_a_file(model, tmp_path):
     assert "rows: 4,000" in str(streamed.summary())
 
 
+def test_a_bad_code_anywhere_in_a_stream_is_refused():
+    spoiled = X[:1].copy()
+    spoiled[0, 0] = -7
+    model = MODELS[0].with_params(solver="minibatch")
+    with pytest.raises(CreditmlError, match="Column 0 is categorical and holds -7"):
+        model.fit_batches(lambda: [(X, Y)] * 25 + [(spoiled, Y[:1])])
+
+
 def test_a_stream_that_can_be_read_only_once_is_refused():
     once = iter([(X, Y)])
     with pytest.raises(CreditmlError, match="afresh"):
