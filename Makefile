@@ -17,7 +17,7 @@ ENVS ?= $(CURDIR)/.venv
 test-lowest: RESOLUTION := lowest-direct
 test-newest: RESOLUTION := highest
 test-lowest test-newest: test-%: .venv/versions.installed
-	$(BIN)/uv venv --quiet --clear --python $(PYTHON) $(ENVS)/$*
+	$(BIN)/uv venv --quiet --clear --seed --python $(PYTHON) $(ENVS)/$*
 	$(BIN)/uv pip install --python $(ENVS)/$* --resolution $(RESOLUTION) --editable ".[test]"
 	NUMBA_CACHE_DIR=$(ENVS)/$*-kernels $(ENVS)/$*/bin/$(PYTEST)
 
