@@ -7,6 +7,7 @@ from pathlib import Path
 from creditml.backtest.model_file import read_model
 from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.soundness import trial_rows
+from creditml.data import records
 from creditml.errors import CreditmlError
 from creditml.jobs.run import run
 from creditml.kernels.jit import cache_folder
@@ -26,6 +27,7 @@ def warmup(models: Sequence[Path] = (), progress: Progress = silent) -> Path:
             "user alone can write, here and for later jobs."
         )
     progress("Compiling kernels", None)
+    records.scan(b"a,b\n", 0, ",", 2)
     for pipeline in [read_model(path)[0] for path in models] or _every_kind():
         columns, rows = trial_rows(pipeline)
         for some in (rows, rows[:1]):  # One row is stored both ways, and has kernels of its own.
