@@ -6,6 +6,7 @@ Every side has a learning rate of 0.1 and an L2 penalty of 1, and bins inside th
 from functools import partial
 
 import lightgbm
+import numpy as np
 import xgboost
 from sklearn.metrics import r2_score
 
@@ -22,6 +23,13 @@ SHAPES = [
     Shape(1_000_000, 72, 0.1, blank_share=0.1),
     Shape(20_000, 20, 0.1),
 ]
+ODD_SHAPES = [
+    Shape(1_000, 20, 0.1),
+    Shape(5_000, 500, 0.1, blank_share=0.1),
+    Shape(200_000, 5, 0.01),
+    Shape(50_000, 12, 0.1, levels=(200, 200, 200, 200)),
+]
+TESTED = 200_000  # Rows that judge a fit, where the columns are few enough.
 
 
 def fit_ours(features, bad, categorical, trees=TREES, **settings):
@@ -64,8 +72,17 @@ FITS = {
 
 def contests(scale):
     for shape in SHAPES:
-        yield from _fit_then_predict(shape.scaled(scale))
+        fitting, predicting = _fit_and_predict(shape, scale)
+        yield fitting
+        yield predicting()
     yield _regression(Shape(300_000, 32, 0.4, blank_share=0.1).scaled(scale))
+    for shape in ODD_SHAPES:
+        yield _fit_and_predict(shape, scale)[0]
+
+
+def one_thread(scale):
+    for shape in (Shape(100_000, 32, 0.1, blank_share=0.1), Shape(20_000, 20, 0.1)):
+        yield _fit_and_predict(shape, scale)[0]
 
 
 def _regression(shape):
@@ -88,9 +105,11 @@ def _regression(shape):
     return Contest(work, 2, sides, quality, lambda: [fit(2) for fit in fits.values()])
 
 
-def _fit_then_predict(shape):
+def _fit_and_predict(shape, scale):
+    """The contest of fits, and a function that gives the contest of their predictions."""
+    tested = shape._replace(rows=min(TESTED, 100 * TESTED // shape.columns)).scaled(scale)
+    shape = shape.scaled(scale)
     features, bad = simulate(shape)
-    tested = shape._replace(rows=shape.rows // 5)
     test_features, test_bad = simulate(tested, seed=1)
     fitted = {}
 
@@ -100,12 +119,15 @@ def _fit_then_predict(shape):
 
     def warm_up():
         for fit_side in FITS.values():
-            fit_side(features, bad, shape.categorical, trees=2)
+            fit_side(features[:20_000], bad[:20_000], shape.categorical, trees=2)
+
+    def predicting():  # LightGBM takes twice as long as XGBoost or more.
+        count = shape.rows // 5
+        rows = np.array(test_features[:count], order=shape.order)
+        sides = {name: partial(fitted[name], rows) for name in (OURS, "XGBoost")}
+        return Contest(f"Predict {count:,} of those", 4, sides, auc_of(test_bad[:count]))
 
     names = [name for name in FITS if shape.rows >= 100_000 or "sampling" not in name]
     sides = {name: partial(fit, name) for name in names}
     quality = auc_of(test_bad, lambda predict: predict(test_features))
-    yield Contest(f"Fit {shape}", 2, sides, quality, warm_up)
-    predictors = (OURS, "LightGBM quantised", "XGBoost")
-    sides = {name: partial(fitted[name], test_features) for name in predictors}
-    yield Contest(f"Predict {tested.rows:,} of those", 4, sides, auc_of(test_bad))
+    return Contest(f"Fit {shape}", 2, sides, quality, warm_up), predicting
