@@ -1,8 +1,10 @@
 """Growing one of boosting's trees, best leaf first, by a team of threads.
 
-Each member keeps its own rows from root to leaves and builds their histograms. The members then
-share out the columns, to sum the histograms and search them. All read the same candidates, so all
-make the same choice, and each keeps its own copy of the tree.
+With many rows, each member keeps its own from root to leaves and builds their histograms. The
+members then share out the columns, to sum the histograms and search them. With few rows, passing
+histograms between cores would cost more than building them, so each member keeps all rows and its
+own columns. All read the same candidates, so all make the same choice, and each keeps its own copy
+of the tree.
 """
 
 from typing import NamedTuple
@@ -15,10 +17,11 @@ from creditml.kernels.hashing import uniform_pair
 from creditml.kernels.histogram import STRIDE, Tally, fill_histogram, partition, unpack
 from creditml.kernels.intrinsics import wait_for_team
 from creditml.kernels.jit import kernel
-from creditml.kernels.predictor import Trees, append_moves
+from creditml.kernels.predictor import BLOCK, Trees, append_moves
 from creditml.kernels.splitting import Limits, Room, best_split, bounded_ratio, mark_right
 
-START, STOP, ROWS, SUM, DEPTH, SLOT, BEST_COLUMN = range(7)  # What a member knows about a leaf.
+LEAF_FIELDS = 7  # What a member knows about a leaf.
+START, STOP, ROWS, SUM, DEPTH, SLOT, BEST_COLUMN = range(LEAF_FIELDS)
 
 
 class Rules(NamedTuple):
@@ -51,6 +54,8 @@ class Member(NamedTuple):
 
     number: int
     size: int
+    row_shares: int  # Into how many the rows are dealt: `size`, or 1 if every member has all.
+    columns: tuple[int, int]  # The span of those that it builds histograms of.
     rows: RowList  # Its rows, grouped by leaf.
     spare: RowList
     leaves: Ints
@@ -58,8 +63,6 @@ class Member(NamedTuple):
     right: Bytes
     bins: Ints  # 0 to BINS - 1
     room: Room
-    trees: Trees
-    gains: Floats  # trees x columns
 
 
 @kernel()
@@ -69,22 +72,24 @@ def grow_tree(
     allowed: Flags,
     shared: Shared,
     me: Member,
-    rows: int,
-    total: int,
+    trees: Trees,
     tree: int,
+    gains: Floats,
 ) -> None:
-    """Grow a tree on the first `rows` of `me.rows`, and write it into `me.trees` as number `tree`.
+    """Grow a tree on the rows whose pair is not 0, and write it into `trees` as number `tree`.
 
-    `allowed` (leaves x columns) says which columns each split may try.
+    `allowed` (leaves x columns) says which columns each split may try. Each split's gain is added
+    to its column's in `gains`.
     """
-    leaves, trees = me.leaves, me.trees
-    root = int64(0)
+    leaves, root = me.leaves, int64(0)
+    wait_for_team(shared.arrivals, me.size)  # Until all pairs are written.
+    rows, total = _enlist(shared.packed, me)
     leaves[root, START], leaves[root, STOP], leaves[root, DEPTH] = 0, rows, 0
     leaves[root, SLOT] = 0
     me.bounds[root, 0], me.bounds[root, 1] = -np.inf, np.inf
-    for field, own in ((ROWS, rows), (SUM, total)):
-        wait_for_team(shared.arrivals, me.size)  # The last totals may still be in use.
-        leaves[root, field] = _team_total(shared, me, own)
+    leaves[root, ROWS] = _team_total(shared, me, rows)
+    wait_for_team(shared.arrivals, me.size)  # Until all have read that total.
+    leaves[root, SUM] = _team_total(shared, me, total)
     _examine(data, rules, allowed[root], shared, me, root, root)
     next_move, count = trees.starts[tree], root + 1
     while count < len(leaves):
@@ -98,7 +103,7 @@ def grow_tree(
             wait_for_team(shared.arrivals, me.size)
             leaves[leaf, BEST_COLUMN] = _best_column(shared.gains[leaf])
             continue
-        me.gains[tree, column] += gain
+        gains[column] += gain
         next_move = append_moves(me.right, leaf, count, column, trees.moves, next_move)
         if count + 1 < len(leaves):
             _examine(data, rules, allowed[count], shared, me, leaf, count)
@@ -112,11 +117,27 @@ def grow_tree(
 
 
 @kernel()
+def _enlist(packed: Ints, me: Member) -> tuple[int, int]:
+    """Write its rows that take part into `me.rows`. Return their count, and their pairs' sum.
+
+    Blocks of rows are dealt to the members in turn, so a sorted table loads them evenly.
+    """
+    count, total = np.uint64(0), 0
+    for start in range(me.number % me.row_shares * BLOCK, len(packed), me.row_shares * BLOCK):
+        for row in range(np.uint64(start), np.uint64(min(start + BLOCK, len(packed)))):
+            pair = packed[row]
+            me.rows[count] = row
+            count += np.uint64(pair != 0)
+            total += pair
+    return int64(count), total
+
+
+@kernel()
 def _team_total(shared: Shared, me: Member, count: int) -> int:
     shared.totals[me.number] = count
     wait_for_team(shared.arrivals, me.size)
     total = 0
-    for member in range(me.size):
+    for member in range(me.row_shares):
         total += shared.totals[member]
     return total
 
@@ -199,19 +220,20 @@ def _examine(
     Only the smaller sibling is counted, into the slot `new`. Taking it from their parent's slot
     leaves the other there.
     """
-    leaves, histograms = me.leaves, shared.histograms
+    leaves, histograms, share = me.leaves, shared.histograms, me.number % me.row_shares
     small, large = (leaf, new) if leaves[leaf, ROWS] < leaves[new, ROWS] else (new, leaf)
     parent = leaves[leaf, SLOT]
     leaves[large, SLOT], leaves[small, SLOT] = parent, new
     if leaves[large, DEPTH] < rules.most_depth:
         rows = me.rows[leaves[small, START] : leaves[small, STOP]]
-        slot = len(leaves) + me.number - 1 if me.number else new
-        fill_histogram(data.by_row, shared.packed, rows, histograms[slot])
-    wait_for_team(shared.arrivals, me.size)
-    for column in range(me.number, len(allowed), me.size):
+        slot = len(leaves) + share - 1 if share else new
+        fill_histogram(data.by_row, me.columns, shared.packed, rows, histograms[slot])
+    if me.row_shares > 1:
+        wait_for_team(shared.arrivals, me.size)
+    for column in range(me.columns[0] + share, me.columns[1], me.row_shares):
         first, count = column * STRIDE, data.bin_counts[column]
         counted, other = histograms[new, first:], histograms[parent, first:]
-        for slot in range(len(leaves), len(leaves) + me.size - 1):
+        for slot in range(len(leaves), len(leaves) + me.row_shares - 1):
             part = histograms[slot, first:]
             for cell in range(count):
                 counted[cell] += part[cell]

@@ -60,14 +60,20 @@ def unpack(cell: int) -> tuple[float, float]:
 
 
 @kernel()
-def fill_histogram(by_row: Bytes, packed: Ints, rows: RowList, cells: Ints) -> None:
-    """Overwrite `cells` (columns * STRIDE) with the sums of `packed` over `rows`."""
-    columns, fours = by_row.shape[1], len(rows) // 4 * 4
-    for cell in range(len(cells)):
-        cells[cell] = 0
-    for start in range(0, fours, _BLOCK):
-        for first in range(0, columns, _BAND):
-            last = min(first + _BAND, columns)
+def fill_histogram(
+    by_row: Bytes, span: tuple[int, int], packed: Ints, rows: RowList, cells: Ints
+) -> None:
+    """Overwrite a `span` of the columns of `cells` with the sums of `packed` over `rows`.
+
+    A column's cells start at STRIDE times its number.
+    """
+    fours = len(rows) // 4 * 4
+    for start in range(0, max(fours, 1), _BLOCK):
+        for first in range(span[0], span[1], _BAND):
+            last = min(first + _BAND, span[1])
+            if start == 0:
+                for cell in range(np.uint64(first * STRIDE), np.uint64(last * STRIDE)):
+                    cells[cell] = 0
             for place in range(start, min(start + _BLOCK, fours), 4):
                 four = (
                     _fetch(by_row, packed, rows, place, first, last),
@@ -77,12 +83,12 @@ def fill_histogram(by_row: Bytes, packed: Ints, rows: RowList, cells: Ints) -> N
                 )
                 for column in range(first, last - 7, 8):
                     _add_rows(by_row, four, column, 8, cells)
-                if last & 4:
-                    _add_rows(by_row, four, last & ~7, 4, cells)
-                for column in range(last & ~3, last):
+                if (last - first) & 4:
+                    _add_rows(by_row, four, last - ((last - first) & 7), 4, cells)
+                for column in range(last - ((last - first) & 3), last):
                     _add_rows(by_row, four, column, 1, cells)
     for place in range(fours, len(rows)):
-        for column in range(columns):
+        for column in range(span[0], span[1]):
             cells[np.uint64(column * STRIDE + by_row[rows[place], column])] += packed[rows[place]]
 
 

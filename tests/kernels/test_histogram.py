@@ -22,11 +22,24 @@ def test_cells_hold_the_sums_of_their_rows(columns, count):
     rows = random.permutation(1500)[:count].astype(np.uint32)
     cells = np.ones(columns * STRIDE, np.int64)
 
-    fill_histogram(bins, (gradient << 32) + hessian, rows, cells)
+    fill_histogram(bins, (0, columns), (gradient << 32) + hessian, rows, cells)
 
     for found, values in ((cells >> 32, gradient), (cells & 0xFFFFFFFF, hessian)):
         expected = [np.bincount(column, values[rows], STRIDE) for column in bins[rows].T]
         np.testing.assert_array_equal(found, np.concatenate(expected))
+
+
+@pytest.mark.parametrize("span", [(3, 3), (3, 10), (5, 50)])
+def test_only_the_columns_of_the_span_are_written(span):
+    bins = np.random.default_rng(0).integers(0, BINS, (30, 52), np.uint8)
+    packed, rows = np.arange(30), np.arange(30, dtype=np.uint32)
+    whole, part = np.full((2, 52, STRIDE), -1)
+
+    fill_histogram(bins, (0, 52), packed, rows, whole.ravel())
+    fill_histogram(bins, span, packed, rows, part.ravel())
+
+    whole[: span[0]] = whole[span[1] :] = -1
+    np.testing.assert_array_equal(part, whole)
 
 
 @pytest.mark.parametrize("pair", [(-(2**31) + 1, 2**32 - 1), (2**31 - 1, 2**32 - 1), (-1, 0)])

@@ -7,7 +7,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from creditml.errors import CreditmlError
+from creditml.kernels import threads
 from creditml.models import GradientBoostingClassifier as Boosting
+from creditml.models.trees import booster
 from creditml.models.trees.boosting import GradientBoostingRegressor
 from tests.models.contract import Contract
 from tests.models.simulated import simulated_book
@@ -74,6 +76,21 @@ def test_gradient_sampling_keeps_quality_and_the_mean_pd():
     assert not np.array_equal(sampled, full)
     assert log_loss(target, sampled) < log_loss(target, full) + 0.001
     assert sampled.mean() == pytest.approx(full.mean(), abs=0.001)
+
+
+@pytest.mark.parametrize("rows_for_a_column", [0, 10**6], ids=["by rows", "by columns"])
+@pytest.mark.parametrize("members", [2, 5])
+def test_a_team_grows_the_trees_of_one_thread(members, rows_for_a_column, monkeypatch):
+    monkeypatch.setattr(threads, "_CORES", members)
+    monkeypatch.setattr(booster, "_CELLS_FOR_A_MEMBER", 1)
+    monkeypatch.setattr(booster, "_ROWS_FOR_A_COLUMN", rows_for_a_column)
+    model = Boosting(n_estimators=3, max_depth=4, subsample=0.8, categorical_features=[3])
+    fits = []
+    for count in (1, members):
+        with threads.use_threads(count):
+            model.fit(*bent_book(7000, 0), validation=bent_book(3000, 1))
+        fits.append([model.state(), model.validation_loss_])
+    np.testing.assert_equal(*fits)
 
 
 def test_weights_count_as_repeats():
