@@ -1,19 +1,62 @@
 """Passes over numeric columns, for the fitted transforms."""
 
+import math
+
 from creditml.kernels.arrays import Floats
+from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
 
-BLOCK = 256  # Rows whose columns stay in the cache together.
+BLOCK = 64  # Rows whose columns stay in the nearest cache together.
+_LINE = 8  # Floats in a cache line.
 
 
 @kernel()
 def transpose_rows(by_row: Floats, span: tuple[int, int], by_column: Floats) -> None:
     for start in range(span[0], span[1], BLOCK):
-        block = by_row[start : min(start + BLOCK, span[1])]
+        block, coming = by_row[start : min(start + BLOCK, span[1])], start + BLOCK
         for column in range(len(by_column)):
+            # The processor cannot follow so many streams. A prefetch past the end does no harm.
+            for offset in range(0, BLOCK, _LINE):
+                prefetch(by_row, coming * len(by_column) + column * BLOCK + offset)
+                prefetch(by_column, column * len(by_row) + coming + offset)
             out = by_column[column, start:]
             for row in range(len(block)):
                 out[row] = block[row, column]
+
+
+@kernel()
+def fill_moments(values: Floats, weight: Floats, moments: Floats) -> None:
+    """Put each column's weighted mean and deviation, over its finite values, in zeroed `moments`.
+
+    Its last three lines of five are scratch. Nothing overflows, and a constant column is exact,
+    since values are measured from the column's least, in units of its range.
+    """
+    mean, deviation, low, unit, mass = moments[0], moments[1], moments[2], moments[3], moments[4]
+    columns, high = range(len(mean)), unit
+    for column in columns:
+        low[column], high[column] = math.inf, -math.inf
+    for row in range(len(values)):
+        for column in range(len(mean) if weight[row] else 0):
+            value, least, most = values[row, column], low[column], high[column]
+            low[column] = value if (value < least) & (value > -math.inf) else least
+            high[column] = value if (value > most) & (value < math.inf) else most
+    for column in columns:
+        low[column] = low[column] / 2 if low[column] < math.inf else 0.0
+        unit[column] = 1 / max(high[column] / 2 - low[column], 1e-305)
+    for row in range(len(values)):
+        for column in columns:
+            place = (values[row, column] / 2 - low[column]) * unit[column]
+            mass[column] += weight[row] if abs(place) < 2 else 0.0
+            mean[column] += weight[row] * (place if abs(place) < 2 else 0.0)
+    for column in columns:
+        mean[column] /= mass[column] or 1.0
+    for row in range(len(values)):
+        for column in columns:
+            away = (values[row, column] / 2 - low[column]) * unit[column] - mean[column]
+            deviation[column] += weight[row] * (away * away if abs(away) < 2 else 0.0)
+    for column in columns:
+        mean[column] = 2 * (low[column] + mean[column] / unit[column])
+        deviation[column] = 2 * math.sqrt(deviation[column] / (mass[column] or 1.0)) / unit[column]
 
 
 @kernel(reorder=True)

@@ -4,19 +4,30 @@ The compiler vectorises a loop, but will not keep several vectors of sums alive 
 lane is computed alone and in the order written, so its result never depends on its neighbours.
 """
 
+import math
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from creditml.kernels.arrays import Singles
 from creditml.kernels.intrinsics import address_of, call_external, operation
 
 LANES = 16
 Lanes = Any
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _WHOLE_VECTOR = ir.VectorType(ir.IntType(32), LANES)
+
+
+def aligned(*shape: int) -> Singles:
+    """Zeros that start on a cache line, so that no load of lanes straddles two."""
+    size = math.prod(shape)
+    room = np.zeros(size + LANES, np.float32)
+    start = -room.ctypes.data // room.itemsize % LANES
+    return room[start : start + size].reshape(shape)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -43,6 +54,12 @@ _define(operator.truediv, "fdiv")
 def _built_in(name: str, returns: Any = _VECTOR) -> Any:
     return lambda context, builder, signature, arguments: call_external(
         builder, f"llvm.{name}.v{LANES}f32", returns, list(arguments)
+    )
+
+
+def _choice(comparison: str) -> Any:
+    return lambda context, builder, signature, pair: builder.select(
+        builder.fcmp_ordered(comparison, *pair), *pair
     )
 
 
@@ -88,18 +105,40 @@ def magnitude(_: Any, lanes: Any) -> Any:
 
 
 @operation
+def root(_: Any, lanes: Any) -> Any:
+    return _LANES(_LANES), _built_in("sqrt")
+
+
+@operation
 def larger(_: Any, left: Any, right: Any) -> Any:
     """Lane by lane, and `right` where either is NaN."""
-
-    def generate(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *pair), *pair)
-
-    return _LANES(_LANES, _LANES), generate
+    return _LANES(_LANES, _LANES), _choice(">")
 
 
 @operation
 def largest(_: Any, lanes: Any) -> Any:
     return types.float32(_LANES), _built_in("vector.reduce.fmax", ir.FloatType())
+
+
+@operation
+def smaller(_: Any, left: Any, right: Any) -> Any:
+    """Lane by lane, and `right` where either is NaN."""
+    return _LANES(_LANES, _LANES), _choice("<")
+
+
+@operation
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, each half added to the other in turn."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = arguments[0]
+        while half := sums.type.count // 2:
+            places = ir.VectorType(ir.IntType(32), half)
+            halves = (places(list(range(first, first + half))) for first in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, some) for some in halves))
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float32(_LANES), generate
 
 
 @operation

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from creditml.errors import CreditmlError, suggestion
-from creditml.kernels.arrays import Floats
-from creditml.kernels.columns import transpose_rows
+from creditml.kernels.arrays import Floats, frozen
+from creditml.kernels.columns import fill_moments, transpose_rows
 from creditml.kernels.threads import parallel_map, spans
 
 Result = TypeVar("Result")
@@ -31,6 +31,13 @@ def columns_of(features: Floats) -> Floats:
     out = np.empty(features.shape[::-1])
     parallel_map(lambda span: transpose_rows(features, span, out), spans(len(features), _SPAN))
     return out
+
+
+def means_and_deviations(features: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """For each column, over its finite values that have weight. Zeros if it has none."""
+    moments = np.zeros((5, features.shape[1]))
+    fill_moments(frozen(np.ascontiguousarray(features)), frozen(weight), moments)
+    return moments[0], moments[1]
 
 
 def place_of(parameter: str, column: Any, names: Sequence[str]) -> int:
