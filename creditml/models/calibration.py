@@ -1,19 +1,22 @@
 """Maps from a model's probabilities to ones that match the observed rates."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Floats
+from creditml.kernels.arrays import Floats, frozen
+from creditml.kernels.losses import LogLoss
 from creditml.models.base import probabilities
-from creditml.models.linear.binary import LogisticRegression
+from creditml.models.linear.design import Design
 from creditml.models.odds import clipped_log_odds
+from creditml.optimize.newton import minimise
 
 Method = Literal["none", "platt", "isotonic"]
 Map = Method | Literal["logit"]  # "logit" is Platt's map for scores that are no probabilities.
-_LEAST_SLOPE = 0.01  # Keeps the order of scores that showed no signal.
+LEAST_SLOPE = 0.01  # Keeps the order of scores that showed no signal.
 
 
 @dataclass(frozen=True)
@@ -39,19 +42,35 @@ def fit_calibration(
     """Learn from out-of-sample predictions. Where they hold no signal, only their level is set."""
     if method == "none" or np.ptp(target) == 0:
         return Calibration(method, levels=np.arange(2.0)) if method == "logit" else Calibration()
-    weight, varied = weight / weight.mean(), np.ptp(predictions) > 0
-    if method == "isotonic" and varied:
+    weight = weight / weight.mean()
+    if method == "isotonic" and np.ptp(predictions) > 0:
         return _isotonic(predictions, target, weight)
     method = "logit" if method == "logit" else "platt"
-    scores = _scores(method, predictions)
-    if varied:
-        # The slight penalty keeps the slope finite when the predictions separate the classes.
-        logit = LogisticRegression(l2=0.01 / len(target), standard_errors=False)
-        logit.fit(scores[:, None], target, weight)
-        if logit.coef_[0, 0] > 0:  # Noise must not reverse the model's ranking.
-            return Calibration(method, levels=np.append(logit.intercept_, logit.coef_))
-    slope = _LEAST_SLOPE if method == "logit" else 1.0
-    return Calibration(method, levels=np.array([_shift(slope * scores, target, weight), slope]))
+    flat_slope = LEAST_SLOPE if method == "logit" else 1.0
+    levels = platt_line(_scores(method, predictions), target, weight, flat_slope)
+    return Calibration(method, levels=levels)
+
+
+def platt_line(scores: Floats, target: Floats, weight: Floats, flat_slope: float) -> Floats:
+    """The intercept and slope that turn scores into the log-odds of a target between 0 and 1.
+
+    Noise must not reverse a ranking, so scores that show no signal get `flat_slope`.
+    """
+    if np.ptp(scores) > 0:
+        columns, levels = frozen(scores[:, None]), np.zeros(1, np.int64)
+        design = Design.standardised(columns, frozen(target), frozen(weight), levels, True)
+        rate = np.average(target, weights=weight)
+        found = minimise(
+            partial(design.derivatives, LogLoss()),
+            design.penalty(0.0, 0.01 / len(target)),  # Separated classes get a finite slope.
+            start=np.array([clipped_log_odds(rate), 0.0]),
+            held=np.zeros(2, bool),
+            tolerance=1e-6,
+            most_steps=100,
+        )
+        if (line := design.as_given(found.estimate))[1] > 0:
+            return line
+    return np.array([_shift(flat_slope * scores, target, weight), flat_slope])
 
 
 def _shift(log_odds: Floats, target: Floats, weight: Floats) -> float:

@@ -11,12 +11,11 @@ import numpy as np
 
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, frozen
-from creditml.kernels.losses import SquaredLoss
+from creditml.kernels.losses import SquaredHinge
 from creditml.models.base import Label
-from creditml.models.inputs import Bounds, Choices
+from creditml.models.inputs import Bounds, Choices, group_codes
 from creditml.models.linear.design import Design, linear_scores, plain_layout
-from creditml.models.svm.margin import MarginClassifier, as_groups
-from creditml.optimize.derivatives import Derivatives
+from creditml.models.svm.margin import MarginClassifier
 from creditml.optimize.newton import Solution, minimise
 
 
@@ -52,16 +51,17 @@ class LinearSVC(MarginClassifier):
         """Fit. With `groups`, such as issuers, the folds for Platt's map keep each on one side."""
         features = self._training_matrix(X)
         target, weight = self._outcomes(y, sample_weight, len(features))
-        held = self._held_out(target, weight, as_groups(groups, len(features)))
-        cost, numeric = weight * self._class_factors(target, weight), self._levels()
+        groups = None if groups is None else group_codes(groups, len(features))
+        held = self._held_out(target, weight, groups)
+        cost, numeric = frozen(weight * self._class_factors(target, weight)), self._levels()
         side = frozen(2 * target - 1)
         design = Design.standardised(features, side, cost, numeric, self.fit_intercept)
-        point, margins = np.zeros(design.size), []
-        for fold in held:
-            point = self._solve(replace(design, weight=cost * ~fold), point).estimate
-            margins.append(linear_scores(features, design.layout, point))
-        solution = self._solve(design, point)
-        margins = margins or [linear_scores(features, design.layout, solution.estimate)]
+        solution = self._solve(design, np.zeros(design.size))
+        without = (replace(design, weight=frozen(cost * ~fold)) for fold in held)
+        points = [self._solve(rest, solution.estimate).estimate for rest in without]
+        if self.probability and not held:
+            points = [solution.estimate]
+        margins = [linear_scores(features, design.layout, point) for point in points]
         self._fit_platt(held, margins, target, weight)
         estimate = design.as_given(solution.estimate)
         self.intercept_, self.coef_ = estimate[:1], estimate[None, 1:]
@@ -88,8 +88,8 @@ class LinearSVC(MarginClassifier):
         l1, l2 = (strength, 0.0) if self.penalty == "l1" else (0.0, strength / 2)
         held = np.arange(design.size) < (not self.fit_intercept)
         newton = partial(
-            minimise, partial(_squared_hinge, design), design.penalty(l1, l2), held=held,
-            tolerance=self.tol, most_steps=self.max_iter,
+            minimise, partial(design.derivatives, SquaredHinge()), design.penalty(l1, l2),
+            held=held, tolerance=self.tol, most_steps=self.max_iter,
         )  # fmt: skip
         solution = newton(start)
         # With few rows inside its margin, a warm start can take sound columns for aliased.
@@ -99,12 +99,3 @@ class LinearSVC(MarginClassifier):
     def _is_sound(self) -> bool:
         shapes = self.coef_.shape, self.intercept_.shape
         return super()._is_sound() and shapes == ((1, self.n_features_in_), (1,))
-
-
-def _squared_hinge(design: Design, point: Floats) -> Derivatives:
-    """The loss is the squared error of the rows that fall short of the margin's edge."""
-    short = design.target * linear_scores(design.features, design.layout, point) < 1
-    inside = replace(design, weight=frozen(design.weight * short))
-    share = inside.weight.sum() / design.weight.sum()
-    value, gradient, hessian = inside.derivatives(SquaredLoss(), point)
-    return Derivatives(value * share, gradient * share, hessian * share)

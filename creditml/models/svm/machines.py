@@ -12,12 +12,12 @@ from creditml.errors import CreditmlError, FitWarning
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.base import Estimator, Label, Regressor
-from creditml.models.inputs import Bounds, Choices
+from creditml.models.inputs import Bounds, Choices, group_codes
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.linear.design import linear_scores, plain_layout, unusable_values
 from creditml.models.nearest import center_and_spread, finite
 from creditml.models.svm.dual import Solution, Stop, solve
-from creditml.models.svm.margin import MarginClassifier, as_groups
+from creditml.models.svm.margin import MarginClassifier
 from creditml.models.svm.space import Points, Space
 
 _ROWS_AT_ONCE = 4096
@@ -198,7 +198,7 @@ class SVC(_Machine, MarginClassifier):
         """Fit. With `groups`, such as issuers, the folds for Platt's map keep each on one side."""
         features = finite(self._training_matrix(X))
         target, weight = self._outcomes(y, sample_weight, len(features))
-        groups = as_groups(groups, len(features))
+        groups = None if groups is None else group_codes(groups, len(features))
         rows, weight = self._sample(target, weight)
         points, target = self._place(features[rows]), target[rows]
         side, cost = 2 * target - 1, self.C * weight * self._class_factors(target, weight)

@@ -9,15 +9,14 @@ import numpy as np
 
 from creditml.errors import CreditmlError, listing
 from creditml.evaluation.splitters import deal
-from creditml.kernels.arrays import Flags, Floats
+from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.models.attribution import Scale
 from creditml.models.base import Classifier
+from creditml.models.calibration import LEAST_SLOPE, platt_line
 from creditml.models.inputs import Bounds, Choices
-from creditml.models.linear.binary import LogisticRegression
 
 _FOLDS = 5
 _ENOUGH_ROWS, _ENOUGH_EVENTS = 2_000, 300  # Held out, for the two numbers of Platt's map.
-_LEAST_SLOPE = 0.01  # Noise in the held-out rows may flatten the ranking, but not reverse it.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -91,7 +90,7 @@ class MarginClassifier(Classifier):
             factors = weight.sum() / (2 * _class_totals(target, weight))
         return factors[target.astype(int)]
 
-    def _held_out(self, target: Floats, weight: Floats, groups: Any) -> list[Flags]:
+    def _held_out(self, target: Floats, weight: Floats, groups: Ints | None) -> list[Flags]:
         """As many of five stratified folds as Platt's map needs, or none if a class is too rare."""
         if not self.probability:
             return []
@@ -125,21 +124,7 @@ class MarginClassifier(Classifier):
         weight = weight * (totals / _class_totals(events, weight))[events.astype(int)]
         # Platt's targets, a little short of 0 and 1, keep a few separable rows from certainty.
         doubt = 1 / (_class_totals(events, np.ones(len(rows)))[events.astype(int)] + 2)
-        logit = LogisticRegression(l2=0.01 / len(rows), standard_errors=False).fit(
-            np.tile(values, 2)[:, None],
-            np.append(events, 1 - events),
-            np.append(weight * (1 - doubt), weight * doubt),
-        )
-        self.platt_ = np.append(logit.intercept_, logit.coef_)
-        if self.platt_[1] < _LEAST_SLOPE:
-            level = _LEAST_SLOPE * np.average(values, weights=weight)
-            self.platt_ = np.array([math.log(totals[1] / totals[0]) - level, _LEAST_SLOPE])
-
-
-def as_groups(groups: Any, rows: int) -> Any:
-    if groups is not None and np.shape(groups) != (rows,):
-        raise CreditmlError(f"groups has shape {np.shape(groups)}, but X has {rows} rows.")
-    return None if groups is None else np.asarray(groups)
+        self.platt_ = platt_line(values, np.abs(events - doubt), weight, LEAST_SLOPE)
 
 
 def _class_totals(target: Floats, weight: Floats | Flags) -> Floats:
