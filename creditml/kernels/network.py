@@ -14,21 +14,25 @@ import numpy as np
 from creditml.kernels.arrays import Floats, Ints, Singles, int64
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
-from creditml.kernels.lanes import LANES
+from creditml.kernels.lanes import LANES, every, load, multiply_add, store, total
 from creditml.kernels.losses import Loss, loss_terms
-from creditml.kernels.maths import chances
 from creditml.kernels.steps import Walker, take_step
 from creditml.kernels.tiles import add_lanes, multiply
+from creditml.kernels.units import (
+    LOGISTIC,
+    RELU,
+    activate,
+    deactivate,
+    denormalise,
+    normalise,
+    scale,
+)
 
-ACTIVATIONS = ("relu", "tanh", "logistic", "identity")
-_RELU, _TANH, _LOGISTIC = range(3)
-VARIANCE_FLOOR = 1e-5
 NORM_EVERY = 8  # Batches between two looks at the gradient's norm.
-_MOMENT_SHARE = 0.1  # Of a batch, in the running means and variances.
 _AVERAGE_POWER = 3  # Step t counts as about t^3 in the average, so the start is soon forgotten.
 _AHEAD, _LINE = 4, 8  # Rows to prefetch, and the numbers in a cache line.
 _ZERO: Any = np.float32(0)
-_ONE, _NO_FLOOR = _ZERO + 1, _ZERO - math.inf
+_NO_FLOOR = _ZERO - math.inf
 _NO: Any = np.False_  # For Python's own False and True, Numba compiles a callee once each.
 _YES: Any = np.True_
 
@@ -61,6 +65,8 @@ class Work(NamedTuple):
     normals: Singles  # Standardised by the batch.
     spreads: Singles  # For each layer and unit, one over the batch's standard deviation.
     turned: Singles  # A layer's weights, transposed.
+    sums: Singles  # An output layer's gradient, transposed.
+    scores: Floats  # For each row, and on the way back the loss's slope in it.
     zeros: Singles
     gathered: Floats  # One row's value for each input.
     codes: Ints  # For each row and categorical column, a row of weights, or -1 if it has none.
@@ -94,12 +100,9 @@ def _read_rows(wiring: Wiring, features: Floats, rows: Ints, work: Work) -> None
         for cell in range(0, length + _LINE - 1, _LINE):
             prefetch(features, coming + cell)
         row, inputs = features[rows[place]], work.values[0, place * depth :]
-        if wiring.in_order:
-            _fill_ramps(row, wiring.ramps, inputs)
-        else:
-            for i in range(len(columns)):
-                gathered[i] = row[np.uint64(columns[i])]
-            _fill_ramps(gathered, wiring.ramps, inputs)
+        for i in range(0 if wiring.in_order else len(columns)):
+            gathered[i] = row[np.uint64(columns[i])]
+        _fill_ramps(row if wiring.in_order else gathered, wiring.ramps, inputs)
         for i in range(len(categories)):
             code = row[categories[i, 0]]
             known = 0 <= code < categories[i, 2]
@@ -110,55 +113,53 @@ def _read_rows(wiring: Wiring, features: Floats, rows: Ints, work: Work) -> None
 def _forward(
     wiring: Wiring, point: Singles, work: Work, count: int, dropout: Dropout, training: bool
 ) -> None:
-    """Fill the values of the first `count` rows from their inputs."""
-    for place in range(len(wiring.layers)):
-        layer, hidden = _layer(wiring.layers, place), place < wiring.hidden
+    """Fill the hidden values of the first `count` rows from their inputs."""
+    for place in range(wiring.hidden):
+        layer = _layer(wiring.layers, place)
         width = layer.width
         out = work.values[place + 1, : count * width]
         weights, own = point[layer.first :], point[layer.biases : layer.biases + 4 * width]
-        normalise, coded = hidden and wiring.normalise, layer.source == 0 and work.codes.size > 0
+        coded = layer.source == 0 and work.codes.size > 0
         # When nothing comes between the product and a ReLU, the product applies it.
-        rectify = hidden and wiring.activation == _RELU and not (normalise or coded)
+        rectify = wiring.activation == RELU and not (wiring.normalise or coded)
         multiply(
             work.values[layer.source], weights, out, (count, layer.depth, width), _NO,
-            work.zeros if normalise else own, _ZERO if rectify else _NO_FLOOR,
+            work.zeros if wiring.normalise else own, _ZERO if rectify else _NO_FLOOR,
         )  # fmt: skip
         for row in range(count if coded else 0):
             for code in work.codes[row]:
                 for lane in range(0, width if code >= 0 else 0, LANES):
                     add_lanes(out, row * width + lane, weights, code * width + lane)
-        if normalise:
-            _normalise(out, own, work.normals[place + 1], work.spreads[place], training)
-        if hidden:
-            if not rectify:
-                _activate(out, wiring.activation)
-            if wiring.activation == _LOGISTIC:  # The others leave the padding at zero.
-                for start in range(0, len(out), width):
-                    out[start + layer.units : start + width] = 0
-            if dropout.keep < 1:
-                _scale(out, dropout.factors[place * work.values.shape[1] :])
+        if wiring.normalise:
+            normalise(out, own, work.normals[place + 1], work.spreads[place], training)
+        if not rectify:
+            activate(out, wiring.activation)
+        if wiring.activation == LOGISTIC:  # The others leave the padding at zero.
+            for start in range(0, len(out), width):
+                out[start + layer.units : start + width] = 0
+        if dropout.keep < 1:
+            scale(out, dropout.factors[place * work.values.shape[1] :])
 
 
 @kernel()
 def _backward(
     wiring: Wiring, point: Singles, gradient: Singles, work: Work, count: int, dropout: Dropout
 ) -> None:
-    """Fill the zeroed `gradient` from the slopes in the scores, last layer first."""
-    for place in range(len(wiring.layers) - 1, -1, -1):
-        layer, hidden = _layer(wiring.layers, place), place < wiring.hidden
+    """Fill the hidden layers' part of the zeroed `gradient`, from the last one's slopes."""
+    for place in range(wiring.hidden - 1, -1, -1):
+        layer = _layer(wiring.layers, place)
         width, depth = layer.width, layer.depth
         slopes = work.slopes[place + 1, : count * width]
-        if hidden:
-            if dropout.keep < 1:
-                _scale(slopes, dropout.factors[place * work.values.shape[1] :])
-            _deactivate(slopes, work.values[place + 1], wiring.activation, dropout.keep)
+        if dropout.keep < 1:
+            scale(slopes, dropout.factors[place * work.values.shape[1] :])
+        deactivate(slopes, work.values[place + 1], wiring.activation, dropout.keep)
         for start in range(0, len(slopes), width):
             for lane in range(0, width, LANES):
                 add_lanes(gradient, layer.biases + lane, slopes, start + lane)
-        if hidden and wiring.normalise:
+        if wiring.normalise:
             sums = gradient[layer.biases : layer.biases + 2 * width]
             gains = point[layer.biases + width :]
-            _denormalise(slopes, gains, sums, work.normals[place + 1], work.spreads[place])
+            denormalise(slopes, gains, sums, work.normals[place + 1], work.spreads[place])
         weights = gradient[layer.first :]
         inputs = work.values[layer.source]
         multiply(inputs, slopes, weights, (depth, count, width), _YES, work.zeros, _NO_FLOOR)
@@ -176,91 +177,65 @@ def _backward(
             multiply(padded, turned, below, (count, width, depth), _NO, work.zeros, _NO_FLOOR)
 
 
-@kernel(inline=True)
-def _scale(values: Singles, factors: Singles) -> None:
-    for i in range(len(values)):
-        values[i] *= factors[i]
+@kernel()
+def _turn_output(point: Singles, first: int, depth: int, turned: Singles) -> None:
+    """Gather the weights of a layer of one unit. Zeros after them cancel reads past a row."""
+    for i in range(depth + LANES):
+        turned[i] = point[first + i * LANES] if i < depth else _ZERO
 
 
 @kernel()
-def _activate(values: Singles, activation: int) -> None:
-    if activation == _RELU:
-        for i in range(len(values)):
-            values[i] = _ZERO if values[i] < _ZERO else values[i]
-    elif activation in (_TANH, _LOGISTIC):
-        stretch = 2.0 if activation == _TANH else 1.0  # tanh(x) = 2 logistic(2x) - 1.
-        for i in range(len(values)):
-            values[i] = stretch * chances(stretch * values[i])[0] + (1.0 - stretch)
-
-
-@kernel()
-def _deactivate(slopes: Singles, values: Singles, activation: int, keep: float) -> None:
-    """Multiply by the activation's derivative, which follows from its value before dropout."""
-    if activation == _RELU:
-        for i in range(len(slopes)):
-            slopes[i] *= _ONE if values[i] > _ZERO else _ZERO
-    elif activation in (_TANH, _LOGISTIC):
-        least, kept = np.float32(-1 if activation == _TANH else 0), np.float32(keep)
-        for i in range(len(slopes)):
-            slopes[i] *= (values[i] * kept - least) * (_ONE - values[i] * kept)
-
-
-@kernel()
-def _normalise(
-    values: Singles, own: Singles, normals: Singles, spreads: Singles, training: bool
-) -> None:
-    """Standardise each unit and apply its gain and bias. `own` is the layer's last four rows."""
-    width = len(own) // 4
-    gains, means, variances = own[width:], own[2 * width :], own[3 * width :]
-    count = len(values) // width
-    for unit in range(width):
-        mean, variance = np.float64(means[unit]), np.float64(variances[unit])
-        if training:
-            total = squares = np.float64(0)
-            for i in range(unit, len(values), width):
-                total += values[i]
-                squares += np.float64(values[i]) * values[i]
-            new_mean, new_variance = total / count, max(squares / count - (total / count) ** 2, 0.0)
-            means[unit] += _MOMENT_SHARE * (new_mean - mean)
-            variances[unit] += _MOMENT_SHARE * (new_variance - variance)
-            mean, variance = new_mean, np.float64(new_variance)
-        spreads[unit] = 1 / math.sqrt(variance + VARIANCE_FLOOR)
-        for i in range(unit, len(values), width):
-            normals[i] = (values[i] - mean) * spreads[unit]
-            values[i] = normals[i] * gains[unit] + own[unit]
-
-
-@kernel()
-def _denormalise(
-    slopes: Singles, gains: Singles, sums: Singles, normals: Singles, spreads: Singles
-) -> None:
-    """Carry the slopes back. `sums` holds the biases' gradient, and gets the gains' after it."""
-    width = len(sums) // 2
-    count = len(slopes) // width
-    for unit in range(width):
-        along = 0.0
-        for i in range(unit, len(slopes), width):
-            along += slopes[i] * normals[i]
-        sums[width + unit] = along
-        level, tilt, factor = sums[unit] / count, along / count, gains[unit] * spreads[unit]
-        for i in range(unit, len(slopes), width):
-            slopes[i] = (slopes[i] - level - normals[i] * tilt) * factor
-
-
-@kernel(inline=True)
-def _score(wiring: Wiring, work: Work, row: int) -> float:
-    score = 0.0
+def _fill_scores(wiring: Wiring, point: Singles, work: Work, count: int) -> None:
+    """Overwrite the scores. A layer of one unit would waste a tile, so lanes span its inputs."""
+    for row in range(count):
+        work.scores[row] = 0.0
     for place in range(wiring.hidden, len(wiring.layers)):
-        score += work.values[place + 1, row * LANES]
-    return score
+        layer = _layer(wiring.layers, place)
+        _turn_output(point, layer.first, layer.depth, work.turned)
+        inputs, bias = work.values[layer.source], point[layer.biases]
+        for row in range(count):
+            sums = every(_ZERO)
+            for lane in range(0, layer.depth, LANES):
+                values = load(inputs, row * layer.depth + lane)
+                sums = multiply_add(values, load(work.turned, lane), sums)
+            work.scores[row] += total(sums) + bias
+        for row in range(count if layer.source == 0 and work.codes.size else 0):
+            for code in work.codes[row]:
+                work.scores[row] += point[layer.first + code * LANES] if code >= 0 else _ZERO
+
+
+@kernel()
+def _backward_from_scores(
+    wiring: Wiring, point: Singles, gradient: Singles, work: Work, count: int
+) -> None:
+    """Fill the output layers' part of the zeroed `gradient`, and the last hidden layer's slopes."""
+    for place in range(wiring.hidden, len(wiring.layers)):
+        layer = _layer(wiring.layers, place)
+        _turn_output(point, layer.first, layer.depth, work.turned)
+        inputs, below, sums = work.values[layer.source], work.slopes[layer.source], work.sums
+        for row in range(count):
+            slope, start = work.scores[row], row * layer.depth
+            gradient[layer.biases] += slope
+            for lane in range(0, layer.depth, LANES):
+                values = load(inputs, start + lane)
+                store(sums, lane, multiply_add(every(slope), values, load(sums, lane)))
+                if layer.source:
+                    store(below, start + lane, every(slope) * load(work.turned, lane))
+            for code in work.codes[row]:
+                if code >= 0 and layer.source == 0:
+                    gradient[layer.first + code * LANES] += slope
+        for i in range(layer.depth + LANES):
+            if i < layer.depth:
+                gradient[layer.first + i * LANES] = sums[i]
+            sums[i] = 0
 
 
 @kernel(reorder=True)
 def _norm(values: Singles) -> float:
-    total = 0.0
+    squares = 0.0
     for i in range(len(values)):
-        total += np.float64(values[i]) * values[i]
-    return math.sqrt(total)
+        squares += np.float64(values[i]) * values[i]
+    return math.sqrt(squares)
 
 
 @kernel()
@@ -272,20 +247,16 @@ def add_scores(
     work: Work,
     dropout: Dropout,
     scores: Floats,
-) -> int:
-    """Add each network's scores of the `rows` to `scores`, and count their NaNs and infinities."""
-    unusable = 0
+) -> None:
+    """Add each network's scores of the `rows` to `scores`."""
     for start in range(0, len(rows), len(work.codes)):
         batch = rows[start : start + len(work.codes)]
         _read_rows(wiring, features, batch, work)
-        for row in batch:
-            for column in range(features.shape[1]):
-                unusable += not abs(features[row, column]) < math.inf
         for member in range(len(points)):
             _forward(wiring, points[member], work, len(batch), dropout, _NO)
+            _fill_scores(wiring, points[member], work, len(batch))
             for row in range(len(batch)):
-                scores[start + row] += _score(wiring, work, row)
-    return unusable
+                scores[start + row] += work.scores[row]
 
 
 @kernel()
@@ -310,7 +281,7 @@ def walk_batches(
     features, target, weight = data
     point: Any = walker.point  # A walker of singles.
     gradient: Any = walker.gradient
-    total = 0.0
+    met = 0.0
     for batch in range(len(offsets)):
         rows = order[batch * len(order) // len(offsets) : (batch + 1) * len(order) // len(offsets)]
         count, dropped = len(rows), Dropout(dropout.factors[offsets[batch] :], dropout.keep)
@@ -319,11 +290,12 @@ def walk_batches(
             prefetch(weight, row)
         _read_rows(wiring, features, rows, work)
         _forward(wiring, point, work, count, dropped, _YES)
+        _fill_scores(wiring, point, work, count)
         for row in range(count):
-            value, slope, _ = loss_terms(loss, _score(wiring, work, row), target[rows[row]])
-            total += value * weight[rows[row]]
-            for place in range(wiring.hidden, len(wiring.layers)):
-                work.slopes[place + 1, row * LANES] = slope * weight[rows[row]] / count
+            value, slope, _ = loss_terms(loss, work.scores[row], target[rows[row]])
+            met += value * weight[rows[row]]
+            work.scores[row] = slope * weight[rows[row]] / count
+        _backward_from_scores(wiring, point, gradient, work, count)
         _backward(wiring, point, gradient, work, count, dropped)
         for place in range(len(norms) if batch % NORM_EVERY == 0 else 0):
             layer = _layer(wiring.layers, place)
@@ -332,4 +304,4 @@ def walk_batches(
         share = np.float32((_AVERAGE_POWER + 1) / (walker.steps[0] + _AVERAGE_POWER))
         for i in range(len(average)):
             average[i] += share * (point[i] - average[i])
-    return total
+    return met

@@ -1,16 +1,16 @@
 """The shape of a network: where each parameter lies, how it starts, and the scores it gives."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints, Singles, frozen
-from creditml.kernels.lanes import LANES
-from creditml.kernels.network import VARIANCE_FLOOR, Dropout, Layer, Wiring, Work, add_scores
+from creditml.kernels.lanes import LANES, aligned
+from creditml.kernels.network import Dropout, Layer, Wiring, Work, add_scores
 from creditml.kernels.threads import parallel_map, spans, thread_count
 from creditml.kernels.tiles import TILE_ROWS
+from creditml.kernels.units import VARIANCE_FLOOR
 from creditml.models.linear.design import unusable_values
 from creditml.models.network.ramps import Ramps
 
@@ -103,23 +103,22 @@ class Architecture:
         return layers
 
     def work(self, rows: int) -> Work:
-        rows, sources = _padded(rows, TILE_ROWS), len(self.layers) + 1
-        values, slopes, normals = aligned(3, sources, _padded(rows * self._widest, LANES))
-        turned = max(layer.depth * layer.width * (layer.source > 0) for layer in self.layers)
-        codes = np.zeros((rows, len(self.wiring.categories)), np.int64)
-        spreads, zeros = (
-            np.zeros((sources, self._widest), np.float32),
-            np.zeros(self._widest, np.float32),
-        )
+        rows, sources, widest = _padded(rows, TILE_ROWS), self.hidden + 1, self._widest
+        values, slopes, normals = aligned(3, sources, _padded(rows * widest, LANES) + LANES)
+        line = _padded(widest, LANES) + LANES
+        inner = [layer.depth * layer.width for layer in self.layers[1 : self.hidden]]
+        lines = aligned(sources + 2, line)
         return Work(
-            values,
-            slopes,
-            normals,
-            spreads,
-            aligned(turned),
-            zeros,
-            np.empty(self.inputs[0]),
-            codes,
+            values=values,
+            slopes=slopes,
+            normals=normals,
+            spreads=lines[2:],
+            turned=aligned(max([line, *inner])),
+            sums=lines[0],
+            scores=np.empty(rows),
+            zeros=lines[1],
+            gathered=np.empty(self.inputs[0]),
+            codes=np.zeros((rows, len(self.wiring.categories)), np.int64),
         )
 
     def scores(self, points: Singles, features: Floats) -> Floats:
@@ -130,7 +129,8 @@ class Architecture:
         def fill(span: tuple[int, int]) -> None:
             rows = frozen(np.ascontiguousarray(features[slice(*span)]))
             order, out = np.arange(len(rows)), scores[slice(*span)]
-            if add_scores(self.wiring, weights, rows, order, self.work(_BLOCK), NO_DROPOUT, out):
+            add_scores(self.wiring, weights, rows, order, self.work(_BLOCK), NO_DROPOUT, out)
+            if not np.isfinite(rows).all():  # Checked afterwards, when they are in the cache.
                 raise unusable_values(features)
 
         # No row's score depends on another's, so the cut may follow the thread count.
@@ -141,10 +141,3 @@ class Architecture:
 
 def _padded(count: int, multiple: int) -> int:
     return max(-(-count // multiple), 1) * multiple
-
-
-def aligned(*shape: int) -> Singles:
-    """Zeros that start on a cache line, so that no load of a tile straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + LANES, np.float32)
-    return spare[-spare.ctypes.data // 4 % LANES :][:size].reshape(shape)

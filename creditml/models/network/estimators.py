@@ -9,13 +9,14 @@ import numpy as np
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats, Ints, Singles, frozen
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
-from creditml.kernels.network import ACTIVATIONS
+from creditml.kernels.units import ACTIVATIONS
 from creditml.models.attribution import Scale
 from creditml.models.base import Classifier, Estimator, Label, Regressor, Rows, logistic
+from creditml.models.by_column import means_and_deviations
 from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
 from creditml.models.linear.design import unusable_values
 from creditml.models.network.architecture import Architecture, Form
-from creditml.models.network.ramps import Ramps, center_and_spread, piece_ramps, standardising_ramps
+from creditml.models.network.ramps import Ramps, piece_ramps, standardising_ramps
 from creditml.models.network.trainer import Habits, Trainer, mean_loss
 from creditml.models.stopping import set_rows_aside, some_rows
 from creditml.optimize.descent import Decay, Schedule, descend
@@ -327,6 +328,6 @@ class MLPRegressor(Perceptron, Regressor):
         return self._scores(X)
 
     def _set_output(self, rows: Rows) -> tuple[Rows, float]:
-        self.output_ = np.concatenate(center_and_spread(rows.target[:, None], rows.weight))
+        self.output_ = np.concatenate(means_and_deviations(rows.target[:, None], rows.weight))
         center, unit = self.output_[0], self.output_[1] or 1.0
         return rows._replace(target=frozen(rows.target / unit - center / unit)), 0.0

@@ -8,6 +8,7 @@ from creditml.errors import CreditmlError
 from creditml.evaluation.quantiles import distribution, sample_rows
 from creditml.kernels.arrays import Floats, Ints
 from creditml.models.base import Rows
+from creditml.models.by_column import means_and_deviations
 
 _SAMPLE = 20_000
 _FARTHEST = 1e12  # In standard deviations. Single precision must not overflow on a wild value.
@@ -19,24 +20,13 @@ class Ramps(NamedTuple):
     lines: Floats  # For each, (origin, slope, low, high).
 
 
-def center_and_spread(values: Floats, weight: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation, without overflow, and exact for a constant."""
-    size = np.abs(values).max(axis=0)
-    scaled, shares = values / np.where(size > 0, size, 1), weight / weight.sum()
-    first = scaled[0].copy()
-    scaled -= first
-    mean = np.einsum("i,ij->j", shares, scaled)
-    scaled -= mean
-    return (first + mean) * size, np.sqrt(np.einsum("i,ij,ij->j", shares, scaled, scaled)) * size
-
-
 def standardising_ramps(rows: Rows, numeric: Ints) -> Ramps:
     """One input a column. Scaling only conditions the descent, so a sample can set it."""
     features, _, weight = rows
     sampled = sample_rows(len(features), _SAMPLE)
-    center, spread = center_and_spread(features[sampled], weight[sampled])
+    center, spread = means_and_deviations(features[sampled], weight[sampled])
     flat = np.flatnonzero(spread == 0)  # The sample may have missed any other value.
-    center[flat], spread[flat] = center_and_spread(features[:, flat], weight)
+    center[flat], spread[flat] = means_and_deviations(features[:, flat], weight)
     _refuse_dwarfing_values(features, numeric, spread)
     slope = 1 / np.where(spread > 1e-300, spread, np.inf)
     reach = np.full(len(slope), _FARTHEST)
@@ -53,10 +43,12 @@ def piece_ramps(rows: Rows, numeric: Ints, pieces: int) -> Ramps:
         if len(spread.values) == 1:
             spread = distribution(rows.features[:, column], rows.weight)
         shares = np.diff(spread.shares, prepend=0)
-        knots = spread.values[_knot_places(shares, pieces)]
-        starts, slopes = knots[:-1], 0.5 / np.maximum(np.diff(knots / 2), 1e-300)
-        inside = np.clip(spread.values[:, None], starts, knots[1:])
-        origins = np.einsum("i,ij->j", shares, inside)
+        places = _knot_places(shares, pieces)
+        knots, below = spread.values[places], spread.shares[places] - shares[places]
+        starts, stops, slopes = knots[:-1], knots[1:], 0.5 / np.maximum(np.diff(knots / 2), 1e-300)
+        # The mean of the column when it is clipped to each piece.
+        inside = np.add.reduceat(shares * spread.values, places)[:-1]
+        origins = np.clip(starts * below[:-1] + inside + stops * (1 - below[1:]), starts, stops)
         lows = (starts / 2 - origins / 2) * slopes * 2
         lines.append(np.column_stack([origins, slopes, lows, lows + 1]))
         columns += [column] * len(starts)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Singles, frozen
+from creditml.kernels.lanes import aligned
 from creditml.kernels.losses import Loss, fill_losses
 from creditml.kernels.network import NORM_EVERY, Dropout, walk_batches
 from creditml.kernels.steps import Walker
 from creditml.kernels.threads import parallel_map
 from creditml.models.base import Rows
-from creditml.models.network.architecture import NO_DROPOUT, Architecture, aligned
+from creditml.models.network.architecture import NO_DROPOUT, Architecture
 from creditml.optimize.descent import Schedule
 
 _DROPOUT_OFFSETS = 16_384

@@ -6,8 +6,9 @@ from scipy.special import expit
 
 from creditml.kernels.arrays import frozen
 from creditml.kernels.losses import LogLoss, SquaredLoss
-from creditml.kernels.network import ACTIVATIONS, VARIANCE_FLOOR, Dropout, walk_batches
+from creditml.kernels.network import Dropout, walk_batches
 from creditml.kernels.tiles import multiply
+from creditml.kernels.units import ACTIVATIONS, VARIANCE_FLOOR
 from creditml.models.base import Rows
 from creditml.models.network.architecture import NO_DROPOUT, Architecture, Form
 from creditml.models.network.ramps import piece_ramps
