@@ -9,22 +9,22 @@ import numpy as np
 
 from creditml.kernels.arrays import Floats, Singles, frozen, int64
 from creditml.kernels.jit import kernel
-from creditml.kernels.lanes import LANES, Lanes, every, load, magnitude, multiply_add, store
+from creditml.kernels.lanes import (
+    LANES,
+    Lanes,
+    aligned,
+    every,
+    load,
+    magnitude,
+    multiply_add,
+    store,
+)
 
 SQUARED, ABSOLUTE, PRODUCT = range(3)  # What is summed over the columns.
 HEIGHT = 4  # A tile's rows.
 PANELS = 32  # A tile's most panels.
 WIDTH = PANELS * LANES
 LARGEST = 1e15  # Sums of its square fit in a float32.
-_CACHE_LINE = 64
-
-
-def aligned(*shape: int) -> Singles:
-    """Zeros that start on a cache line, so that no load of lanes straddles two."""
-    size = int(np.prod(shape))
-    room = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE // 4
-    return room[start : start + size].reshape(shape)
 
 
 def narrowed(values: Floats) -> Singles:

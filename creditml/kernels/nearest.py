@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints, Singles, int64
-from creditml.kernels.distances import HEIGHT, LARGEST, PANELS, PRODUCT, WIDTH, fill_tile
+from creditml.kernels.distances import HEIGHT, LARGEST, PANELS, PRODUCT, fill_tile
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
-from creditml.kernels.lanes import LANES, at_most, every, first_lane, load
+from creditml.kernels.lanes import LANES, at_most, every, first_lane, load, smaller, store
 
 _EPSILON = 2.0**-23  # Twice float32's rounding error.
 _UNDERFLOW = 1e-30  # More than the terms that vanish in float32.
@@ -44,6 +44,7 @@ class Search(NamedTuple):
     distances: Floats  # Queries x room.
     left_out: Floats  # Queries x tallies.
     scratch: Floats  # Room.
+    minima: Singles  # WIDTH.
 
 
 @kernel(reorder=True)
@@ -129,13 +130,57 @@ def _tile_radius(stock: Stock, search: Search, query: int) -> float:
     return radius + error + _UNDERFLOW
 
 
+@kernel(inline=True)
+def _list_near(
+    stock: Stock, search: Search, query: int, line: Singles, start: int, first: int, last: int
+) -> int:
+    """List the rows within the radius, in the panels `first` to `last` of the tile at `start`.
+
+    Return the panel at which it stopped, which is before `last` if the list is full.
+    """
+    limit, held = every(_tile_radius(stock, search, query)), search.held[query]
+    for panel in range(first, last):
+        mask = at_most(load(line, panel * LANES), limit)
+        if mask and held + LANES > len(search.scratch):
+            last = panel
+            break
+        while mask:
+            lane = (start + panel) * LANES + first_lane(mask)
+            mask &= mask - 1
+            if lane < len(stock.order):
+                search.found[query, held] = stock.order[lane]
+                held += 1
+    search.held[query] = held
+    return last
+
+
 @kernel()
-def search_panels(stock: Stock, search: Search, stages: Ints, tile: Singles) -> None:
+def _bound(search: Search, line: Singles, panels: int, rank: int) -> float:
+    """A sum that `rank` lanes of the panels are within, and few more. It needs no exact distance.
+
+    The lanes are dealt into about twice that many heaps, and each heap gives its least.
+    """
+    heaps = min((2 * rank + LANES - 1) // LANES, panels) * LANES
+    if heaps < rank:
+        return np.inf
+    for heap in range(0, heaps, LANES):
+        least = load(line, heap)
+        for lane in range(heap + heaps, panels * LANES, heaps):
+            least = smaller(load(line, lane), least)
+        store(search.minima, heap, least)
+    for heap in range(heaps):
+        search.scratch[heap] = search.minima[heap]
+    return max(_smallest(search.scratch, heaps, rank), 0.0)
+
+
+@kernel()
+def search_panels(stock: Stock, search: Search, stages: Ints, tile: Singles, guess: bool) -> None:
     """Run `search`. A stage is the panel at which it ends, and the rank that then sets the radius.
 
-    A query that ends with fewer rows than it wants had its radius drawn in too far.
+    With `guess`, the first tile sets a radius before any row is listed. A query that ends with
+    fewer rows than it wants had its radius drawn in too far.
     """
-    room, queries, start = len(search.scratch), len(search.queries), int64(0)
+    queries, start = len(search.queries), int64(0)
     for stage in range(len(stages)):
         while start < stages[stage, 0]:
             panels = stock.panels[start : min(start + PANELS, stages[stage, 0])]
@@ -143,17 +188,15 @@ def search_panels(stock: Stock, search: Search, stages: Ints, tile: Singles) -> 
                 line = query % HEIGHT
                 if line == 0:
                     fill_tile(stock.form, search.narrow, query, panels, tile)
-                limit, held = every(_tile_radius(stock, search, query)), search.held[query]
-                for panel in range(len(panels)):
-                    mask = at_most(load(tile, line * WIDTH + panel * LANES), limit)
-                    while mask:
-                        lane = (start + panel) * LANES + first_lane(mask)
-                        mask &= mask - 1
-                        if lane < len(stock.order):
-                            search.found[query, held] = stock.order[lane]
-                            held += 1
-                search.held[query] = held
-                if held + WIDTH > room:
+                if guess and start == 0:
+                    whole = min(len(panels), len(stock.order) // LANES)
+                    search.radius[query] = _bound(search, tile[line], whole, stages[0, 1])
+                    search.radius[query] = _tile_radius(stock, search, query)
+                done = int64(0)
+                while True:
+                    done = _list_near(stock, search, query, tile[line], start, done, len(panels))
+                    if done == len(panels):
+                        break
                     _shrink(stock, search, query, search.wanted)
             start += len(panels)
         for query in range(queries):

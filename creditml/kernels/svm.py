@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Floats, Singles, int64
+from creditml.kernels.arrays import Floats, Ints, Singles, int64
 from creditml.kernels.distances import HEIGHT, PANELS, WIDTH, fill_tile
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import (
@@ -109,6 +109,15 @@ def add_expansion(
             if row % HEIGHT == 0:
                 _fill_similarities(similarity, rows, row, some, tile)
             out[row] += dot(tile[row % HEIGHT], theirs, min(len(theirs), WIDTH))
+
+
+@kernel()
+def add_lines(gram: Singles, lines: Ints, factors: Floats, out: Floats) -> None:
+    """Add to `out` each of the `lines` of `gram`, times its factor."""
+    for place in range(len(lines)):
+        line, factor = gram[lines[place]], factors[place]
+        for row in range(len(out)):
+            out[row] += factor * line[row]
 
 
 @kernel(inline=True)

@@ -10,14 +10,14 @@ from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.distances import (
     ABSOLUTE,
     HEIGHT,
+    PANELS,
     PRODUCT,
     WIDTH,
-    aligned,
     as_panels,
     lifted,
     narrowed,
 )
-from creditml.kernels.lanes import LANES
+from creditml.kernels.lanes import LANES, aligned
 from creditml.kernels.nearest import Search, Stock, search_panels
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.design import unusable_values
@@ -93,20 +93,17 @@ class Index:
         self, function: Callable[[Neighbours], Result], queries: Floats, wanted: int
     ) -> list[Result]:
         """`function` of the neighbours of each block of queries, which bounds the memory."""
-        hopeful = self._stages(wanted)
-        certain = np.column_stack([hopeful[:, 0], np.full(len(hopeful), wanted)])
+        stages = self._stages(wanted)
 
         def search(span: tuple[int, int]) -> Result:
             block = self._scaled(queries[slice(*span)])
-            found, short = self._search(block, wanted, hopeful)
+            found, short = self._search(block, wanted, stages)
             if len(short):
-                for whole, part in zip(
-                    found, self._search(block[short], wanted, certain)[0], strict=True
-                ):
+                for whole, part in zip(found, self._search(block[short], wanted)[0], strict=True):
                     whole[short] = part
             return function(found)
 
-        size = int(np.clip(_CELLS_AT_ONCE // wanted, HEIGHT, _QUERIES_AT_ONCE))
+        size = min(max(_CELLS_AT_ONCE // wanted, HEIGHT), _QUERIES_AT_ONCE)
         return parallel_map(search, spans(len(queries), size) or [(0, 0)])
 
     def _scaled(self, values: Floats) -> Floats:
@@ -121,14 +118,17 @@ class Index:
         far up that distribution is nearly always wide enough, and lists far fewer rows.
         """
         panels = len(self._stock.panels)
-        stops = np.unique(np.ceil(panels / 2.0 ** np.arange(panels.bit_length())))
+        halvings = np.arange(((panels - 1) // PANELS).bit_length(), -1, -1)  # Down to one tile.
+        stops = np.ceil(panels / 2.0**halvings)
         share = np.minimum(stops * LANES / len(self._stock.rows), 1)
         ranks = wanted * share + 3 * np.sqrt(wanted * share * (1 - share)) + 3
         return np.column_stack([stops, np.minimum(ranks, wanted)]).astype(np.int64)
 
-    def _search(self, queries: Floats, wanted: int, stages: Ints) -> tuple[Neighbours, Ints]:
-        """The neighbours, and the queries for which a guess left too few."""
-        stock, count, room = self._stock, len(queries), 2 * wanted + 2 * WIDTH
+    def _search(
+        self, queries: Floats, wanted: int, stages: Ints | None = None
+    ) -> tuple[Neighbours, Ints]:
+        """The neighbours, and the queries for which the guesses of `stages` left too few."""
+        stock, count, room = self._stock, len(queries), 3 * wanted + 2 * LANES
         centered, squared = queries - self._center, stock.form == PRODUCT
         search = Search(
             wanted=wanted,
@@ -142,10 +142,12 @@ class Index:
             distances=np.empty((count, room)),
             left_out=np.zeros((count, stock.tallies.shape[1])),
             scratch=np.empty(room),
+            minima=aligned(WIDTH),
         )
         # Unpickling makes arrays writable, and the kernel would compile again for them.
         stock = Stock(stock.form, *(frozen(array, array.dtype) for array in stock[1:]))
-        search_panels(stock, search, stages, aligned(HEIGHT, WIDTH))
+        plan = np.array([[len(stock.panels), wanted]]) if stages is None else stages
+        search_panels(stock, search, plan, aligned(HEIGHT, WIDTH), stages is not None)
         short = np.flatnonzero(search.held < wanted)
         search.distances[short] = 0
         distances = (np.sqrt if squared else np.copy)(search.distances[:, :wanted])

@@ -13,17 +13,17 @@ from creditml.kernels.distances import (
     PRODUCT,
     SQUARED,
     WIDTH,
-    aligned,
     as_panels,
     lifted,
     narrowed,
 )
-from creditml.kernels.lanes import LANES
-from creditml.kernels.svm import Similarity, add_expansion, fill_gram
+from creditml.kernels.lanes import LANES, aligned
+from creditml.kernels.svm import Similarity, add_expansion, add_lines, fill_gram
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.design import unusable_values
 
 _PAIRS_FOR_A_THREAD = 2**19
+_MOST_IN_A_GRAM = 4096  # Rows. Their matrix takes 64 MB.
 # Up to this squared length, in the kernel's widths, products give similarities to about 1e-5.
 _NEAR_THE_CENTER = 64
 
@@ -67,7 +67,7 @@ class Space(NamedTuple):
             rows, tile = slice(*span), aligned(HEIGHT, WIDTH)
             add_expansion(self.similarity, left[rows], panels, coefficients, tile, out[rows])
 
-        parallel_map(add, spans(len(left), max(256, _PAIRS_FOR_A_THREAD // (len(right) + LANES))))
+        parallel_map(add, _spans_against(left, len(right)))
         return out
 
 
@@ -78,24 +78,42 @@ class Points:
     space: Space
     left: Singles
     right: Singles
+    whole_gram: Singles | None = None  # Where the rows are few. All fits on them share it.
 
     @classmethod
     def of(cls, space: Space, rows: Floats) -> "Points":
-        return cls(space, space.placed(rows, left=True), space.placed(rows))
+        points = cls(space, space.placed(rows, left=True), space.placed(rows))
+        if len(rows) > _MOST_IN_A_GRAM:
+            return points
+        return replace(points, whole_gram=points.gram(slice(None)))
 
     def subset(self, rows: Ints) -> "Points":
-        return replace(self, left=self.left[rows], right=self.right[rows])
+        return Points(self.space, self.left[rows], self.right[rows])
 
-    def gram(self, rows: Ints) -> Singles:
+    def gram(self, rows: Ints | slice) -> Singles:
         """The kernel between the `rows`, each line padded to whole lanes."""
-        panels = as_panels(self.right[rows])
-        gram = aligned(len(rows), len(panels) * LANES)
-        fill_gram(self.space.similarity, self.left[rows], panels, aligned(HEIGHT, WIDTH), gram)
+        left, panels = self.left[rows], as_panels(self.right[rows])
+        gram = aligned(len(left), len(panels) * LANES)
+
+        def fill(span: tuple[int, int]) -> None:
+            lines, tile = slice(*span), aligned(HEIGHT, WIDTH)
+            fill_gram(self.space.similarity, left[lines], panels, tile, gram[lines])
+
+        parallel_map(fill, _spans_against(left, len(left)))
         return gram
 
     def effect(self, rows: Ints, changes: Floats, on: Ints | slice = slice(None)) -> Floats:
         """What changes to the coefficients of `rows` add to the function at the rows `on`."""
-        right, changes = self.right[rows[changes != 0]], changes[changes != 0]
+        rows, changes = rows[changes != 0], changes[changes != 0]
+        if self.whole_gram is not None:
+            sums = np.zeros(len(self.left))
+            add_lines(self.whole_gram, rows, changes, sums)
+            return sums[on]
+        right = self.right[rows]
         if self.space.similarity[1:] == (False, 0, 1):  # In a linear space, one row sums them all.
             right, changes = narrowed(np.einsum("i,ij", changes, right)[None]), np.ones(1)
         return self.space.expand(self.left[on], right, changes)
+
+
+def _spans_against(rows: Singles, others: int) -> list[tuple[int, int]]:
+    return spans(len(rows), max(256, _PAIRS_FOR_A_THREAD // (others + LANES)))

@@ -5,6 +5,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from creditml.errors import CreditmlError, FitWarning
+from creditml.models.svm import space
 from creditml.models.svm.linear import LinearSVC
 from creditml.models.svm.machines import SVC, SVR
 from tests.models.simulated import simulated_book
@@ -20,6 +21,12 @@ KERNELS = [
 ]
 
 
+@pytest.fixture(params=["the whole Gram matrix", "working sets"])
+def either_way(request, monkeypatch):
+    if request.param == "working sets":
+        monkeypatch.setattr(space, "_MOST_IN_A_GRAM", 0)
+
+
 def dual_objective(model, settings, target, epsilon=0.0):
     gram = pairwise_kernels(
         model.support_vectors_, metric=settings["kernel"], filter_params=True, **settings
@@ -29,7 +36,7 @@ def dual_objective(model, settings, target, epsilon=0.0):
 
 
 @pytest.mark.parametrize("settings", KERNELS)
-def test_classification_reaches_libsvms_dual_objective(settings):
+def test_classification_reaches_libsvms_dual_objective(settings, either_way):
     shared = {"class_weight": {0: 1, 1: 3}, "C": 0.5, "tol": 1e-5, **settings}
     ours, theirs = SVC(**shared).fit(X, Y, WEIGHT), svm.SVC(**shared).fit(X, Y, WEIGHT)
     objective = dual_objective(ours, settings, 2 * Y - 1)
@@ -42,7 +49,7 @@ def test_classification_reaches_libsvms_dual_objective(settings):
 
 
 @pytest.mark.parametrize("settings", KERNELS)
-def test_regression_reaches_libsvms_dual_objective(settings):
+def test_regression_reaches_libsvms_dual_objective(settings, either_way):
     target, shared = np.sin(X[:, 0]) + Y, {"epsilon": 0.2, "C": 0.5, "tol": 1e-5, **settings}
     ours, theirs = SVR(**shared).fit(X, target, WEIGHT), svm.SVR(**shared).fit(X, target, WEIGHT)
     assert dual_objective(ours, settings, target, 0.2) == pytest.approx(
