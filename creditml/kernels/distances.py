@@ -5,6 +5,8 @@ meet a panel with every sum in a register. A pair's sum runs over the columns in
 same in any tile. Products are twice as quick as differences, but lose digits between near rows.
 """
 
+from typing import Literal
+
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Singles, frozen, int64
@@ -24,20 +26,26 @@ SQUARED, ABSOLUTE, PRODUCT = range(3)  # What is summed over the columns.
 HEIGHT = 4  # A tile's rows.
 PANELS = 32  # A tile's most panels.
 WIDTH = PANELS * LANES
+_PANEL_COLUMNS = 4096  # In a tile's panels together: 256 KB, which stays near the core.
 LARGEST = 1e15  # Sums of its square fit in a float32.
+Side = Literal["left", "right"]
 
 
-def narrowed(values: Floats) -> Singles:
-    """In float32 and by row, capped where squares would overflow."""
-    return np.clip(values, -LARGEST, LARGEST, out=np.empty(values.shape, np.float32))
+def narrowed(
+    values: Floats, center: Floats, scale: float = 1.0, side: Side | None = None
+) -> tuple[Singles, Floats]:
+    """The rows less `center`, times `scale`, in float32 by row, and their squared lengths.
 
-
-def lifted(rows: Singles, left: bool) -> Singles:
-    """With two more columns, so that a left row times a right one is their squared distance."""
-    wider = np.ones((len(rows), rows.shape[1] + 2), np.float32)
-    np.multiply(rows, -2 if left else 1, out=wider[:, :-2])
-    wider[:, -1 - left] = np.square(rows).sum(axis=1)
-    return wider
+    Values are capped where squares would overflow. A `side` lifts the rows by two more columns, so
+    that a left row times a right one is their squared distance.
+    """
+    rows, columns = values.shape
+    narrow, squares = np.empty((rows, columns + 2 * bool(side)), np.float32), np.empty(rows)
+    given, factor = frozen(np.ascontiguousarray(values)), -2.0 if side == "left" else 1.0
+    _fill_narrow(given, frozen(center), float(scale), factor, narrow, squares)
+    if side:
+        narrow[:, -2], narrow[:, -1] = (squares, 1) if side == "left" else (1, squares)
+    return narrow, squares
 
 
 def as_panels(rows: Singles) -> Singles:
@@ -47,6 +55,26 @@ def as_panels(rows: Singles) -> Singles:
     panels[:whole] = rows[: whole * LANES].reshape(whole, LANES, columns).transpose(0, 2, 1)
     panels[whole:, :, :rest] = rows[whole * LANES :].T
     return frozen(panels, np.float32)
+
+
+@kernel(reorder=True)
+def _fill_narrow(
+    values: Floats, center: Floats, scale: float, factor: float, out: Singles, squares: Floats
+) -> None:
+    for row in range(len(values)):
+        square = 0.0
+        for column in range(len(center)):
+            value = (values[row, column] - center[column]) * scale
+            value = value if value < LARGEST else LARGEST
+            rounded = np.float64(np.float32(value if value > -LARGEST else -LARGEST))
+            out[row, column] = factor * rounded
+            square += rounded * rounded
+        squares[row] = square
+
+
+@kernel(inline=True)
+def panels_in_a_tile(panels: Singles) -> int:
+    return max(min(_PANEL_COLUMNS // panels.shape[1], PANELS), 1)
 
 
 @kernel(inline=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints, Singles, int64
-from creditml.kernels.distances import HEIGHT, LARGEST, PANELS, PRODUCT, fill_tile
+from creditml.kernels.distances import HEIGHT, LARGEST, PRODUCT, fill_tile, panels_in_a_tile
 from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import LANES, at_most, every, first_lane, load, smaller, store
@@ -180,10 +180,10 @@ def search_panels(stock: Stock, search: Search, stages: Ints, tile: Singles, gue
     With `guess`, the first tile sets a radius before any row is listed. A query that ends with
     fewer rows than it wants had its radius drawn in too far.
     """
-    queries, start = len(search.queries), int64(0)
+    queries, start, at_once = len(search.queries), int64(0), panels_in_a_tile(stock.panels)
     for stage in range(len(stages)):
         while start < stages[stage, 0]:
-            panels = stock.panels[start : min(start + PANELS, stages[stage, 0])]
+            panels = stock.panels[start : min(start + at_once, stages[stage, 0])]
             for query in range(queries):
                 line = query % HEIGHT
                 if line == 0:

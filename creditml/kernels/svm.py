@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints, Singles, int64
-from creditml.kernels.distances import HEIGHT, PANELS, WIDTH, fill_tile
+from creditml.kernels.distances import HEIGHT, WIDTH, fill_tile, panels_in_a_tile
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import (
     LANES,
@@ -83,8 +83,9 @@ def fill_gram(
     similarity: Similarity, rows: Singles, panels: Singles, tile: Singles, gram: Singles
 ) -> None:
     """Overwrite `gram` (rows x the panels' lanes) with the similarities."""
-    for start in range(0, len(panels), PANELS):
-        some = panels[start : start + PANELS]
+    at_once = panels_in_a_tile(panels)
+    for start in range(0, len(panels), at_once):
+        some = panels[start : start + at_once]
         for row in range(len(rows)):
             if row % HEIGHT == 0:
                 _fill_similarities(similarity, rows, row, some, tile)
@@ -103,12 +104,13 @@ def add_expansion(
     out: Floats,
 ) -> None:
     """Add to `out` each row's similarities to the panels' lanes, times their coefficients."""
-    for start in range(0, len(panels), PANELS):
-        some, theirs = panels[start : start + PANELS], coefficients[start * LANES :]
+    at_once = panels_in_a_tile(panels)
+    for start in range(0, len(panels), at_once):
+        some, theirs = panels[start : start + at_once], coefficients[start * LANES :]
         for row in range(len(rows)):
             if row % HEIGHT == 0:
                 _fill_similarities(similarity, rows, row, some, tile)
-            out[row] += dot(tile[row % HEIGHT], theirs, min(len(theirs), WIDTH))
+            out[row] += dot(tile[row % HEIGHT], theirs, min(len(theirs), at_once * LANES))
 
 
 @kernel()

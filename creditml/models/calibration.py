@@ -59,11 +59,11 @@ def platt_line(scores: Floats, target: Floats, weight: Floats, flat_slope: float
     if np.ptp(scores) > 0:
         columns, levels = frozen(scores[:, None]), np.zeros(1, np.int64)
         design = Design.standardised(columns, frozen(target), frozen(weight), levels, True)
-        rate = np.average(target, weights=weight)
+        rate = np.average(target, weights=weight, keepdims=True)
         found = minimise(
             partial(design.derivatives, LogLoss()),
             design.penalty(0.0, 0.01 / len(target)),  # Separated classes get a finite slope.
-            start=np.array([clipped_log_odds(rate), 0.0]),
+            start=np.append(clipped_log_odds(rate), 0.0),
             held=np.zeros(2, bool),
             tolerance=1e-6,
             most_steps=100,

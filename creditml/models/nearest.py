@@ -14,7 +14,6 @@ from creditml.kernels.distances import (
     PRODUCT,
     WIDTH,
     as_panels,
-    lifted,
     narrowed,
 )
 from creditml.kernels.lanes import LANES, aligned
@@ -61,11 +60,11 @@ class Index:
         self.unit = float(np.exp2(np.round(np.log2(size))))  # A power of two loses no digit.
         self._center, scaled = self._scaled(center), self._scaled(rows)
         order = np.random.default_rng(0).permutation(len(rows))
-        narrow = narrowed(scaled - self._center)[order]
+        narrow = narrowed(scaled, self._center, side=None if manhattan else "right")[0]
         self._stock = Stock(
             ABSOLUTE if manhattan else PRODUCT,
             scaled,
-            as_panels(narrow if manhattan else lifted(narrow, left=False)),
+            as_panels(narrow.take(order, axis=0)),
             order,
             np.empty((len(rows), 0)) if tallies is None else tallies,
         )
@@ -75,9 +74,9 @@ class Index:
 
         def in_order(found: Neighbours) -> tuple[Floats, Ints]:
             order = np.lexsort((found.rows, found.distances))
+            order += wanted * np.arange(len(order))[:, None]
             with np.errstate(over="ignore"):
-                distances = np.take_along_axis(found.distances, order, 1) * self.unit
-            return distances, np.take_along_axis(found.rows, order, 1)
+                return found.distances.take(order) * self.unit, found.rows.take(order)
 
         distances, rows = zip(*self.map(in_order, queries, wanted), strict=True)
         return np.concatenate(distances), np.concatenate(rows)
@@ -109,7 +108,7 @@ class Index:
     def _scaled(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
             scaled = np.divide(values, self.unit, order="C")
-        return np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
+        return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
 
     def _stages(self, wanted: int) -> Ints:
         """Each stage doubles the rows seen, and ends by guessing the radius.
@@ -128,13 +127,16 @@ class Index:
         self, queries: Floats, wanted: int, stages: Ints | None = None
     ) -> tuple[Neighbours, Ints]:
         """The neighbours, and the queries for which the guesses of `stages` left too few."""
-        stock, count, room = self._stock, len(queries), 3 * wanted + 2 * LANES
-        centered, squared = queries - self._center, stock.form == PRODUCT
+        # Unpickling makes arrays writable, and the kernel would compile again for them.
+        stock = Stock(self._stock.form, *(frozen(array, array.dtype) for array in self._stock[1:]))
+        count, room = len(queries), 3 * wanted + 2 * LANES
+        squared = stock.form == PRODUCT
+        narrow, squares = narrowed(queries, self._center, side="left" if squared else None)
         search = Search(
             wanted=wanted,
             queries=queries,
-            narrow=lifted(narrowed(centered), left=True) if squared else narrowed(centered),
-            lengths=np.linalg.norm(centered, 2 if squared else 1, axis=1),
+            narrow=narrow,
+            lengths=np.sqrt(squares) if squared else np.abs(narrow).sum(axis=1, dtype=float),
             radius=np.full(count, np.inf),
             held=np.zeros(count, np.int64),
             measured=np.zeros(count, np.int64),
@@ -144,8 +146,6 @@ class Index:
             scratch=np.empty(room),
             minima=aligned(WIDTH),
         )
-        # Unpickling makes arrays writable, and the kernel would compile again for them.
-        stock = Stock(stock.form, *(frozen(array, array.dtype) for array in stock[1:]))
         plan = np.array([[len(stock.panels), wanted]]) if stages is None else stages
         search_panels(stock, search, plan, aligned(HEIGHT, WIDTH), stages is not None)
         short = np.flatnonzero(search.held < wanted)

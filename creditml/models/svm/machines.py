@@ -10,6 +10,7 @@ import numpy as np
 
 from creditml.errors import CreditmlError, FitWarning
 from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.distances import as_panels
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.base import Estimator, Label, Regressor
 from creditml.models.inputs import Bounds, Choices, group_codes
@@ -114,7 +115,7 @@ class _Machine(Estimator):
         """The root, since gamma itself overflows for columns in extreme units."""
         if self.gamma != "scale":
             return math.sqrt(1 / features.shape[1] if self.gamma == "auto" else float(self.gamma))
-        size = np.abs(features).max() or 1.0  # Dividing by it keeps squares from overflowing.
+        size = max(features.max(), -features.min()) or 1.0  # It keeps squares from overflowing.
         deviation = float(np.std(np.divide(features, size, order="C")) * size) or 1.0
         if 0 < spread < 1e-7 * deviation:  # The kernel could not tell ordinary rows apart.
             raise unusable_values(features)
@@ -149,11 +150,12 @@ class _Machine(Estimator):
             layout = plain_layout(np.zeros(self.n_features_in_, np.int64))
             return linear_scores(features, layout, np.append(self.intercept_, self.coef_))
         space, values = self._space(self.support_vectors_), np.empty(len(features))
-        right, coefficients = space.placed(self.support_vectors_), self.dual_coef_[0].astype(float)
+        panels = as_panels(space.placed(self.support_vectors_, "right"))
+        coefficients = self.dual_coef_[0].astype(float)
 
         def fill(span: tuple[int, int]) -> None:
-            left = space.placed(features[slice(*span)], left=True)
-            values[slice(*span)] = space.expand(left, right, coefficients)
+            left = space.placed(features[slice(*span)], "left")
+            values[slice(*span)] = space.expand(left, panels, coefficients)
 
         parallel_map(fill, spans(len(features), _ROWS_AT_ONCE))
         return values + self.intercept_[0]

@@ -13,8 +13,8 @@ from creditml.kernels.distances import (
     PRODUCT,
     SQUARED,
     WIDTH,
+    Side,
     as_panels,
-    lifted,
     narrowed,
 )
 from creditml.kernels.lanes import LANES, aligned
@@ -39,7 +39,7 @@ class Space(NamedTuple):
     def radial(cls, center: Floats, root_gamma: float, rows: Floats) -> "Space":
         """exp(-gamma |x - z|^2), for any x and for z among `rows`."""
         space = cls(Similarity(SQUARED, True, 0.0, 1), center, root_gamma / math.sqrt(math.log(2)))
-        if np.square(space.placed(rows)).sum(axis=1).max(initial=0) > _NEAR_THE_CENTER:
+        if narrowed(rows, center, space.scale)[1].max(initial=0) > _NEAR_THE_CENTER:
             return space
         return space._replace(similarity=space.similarity._replace(form=PRODUCT))
 
@@ -48,26 +48,24 @@ class Space(NamedTuple):
         """(gamma x'z + offset)^degree, with x and z measured from `center`."""
         return cls(Similarity(PRODUCT, False, float(offset), int(degree)), center, root_gamma)
 
-    def placed(self, rows: Floats, left: bool = False) -> Singles:
+    def placed(self, rows: Floats, side: Side) -> Singles:
         """The rows as one side of a tile."""
         form, radial, offset, degree = self.similarity
-        with np.errstate(over="ignore"):
-            narrow = narrowed((rows - self.center) * self.scale)
-        if radial:
-            return lifted(narrow, left) if form == PRODUCT else narrow
-        if np.square(narrow).sum(axis=1).max(initial=0) + abs(offset) >= LARGEST ** (2 / degree):
+        lift = side if radial and form == PRODUCT else None
+        narrow, squares = narrowed(rows, self.center, self.scale, lift)
+        if not radial and squares.max(initial=0) + abs(offset) >= LARGEST ** (2 / degree):
             raise unusable_values(rows)
         return narrow
 
-    def expand(self, left: Singles, right: Singles, coefficients: Floats) -> Floats:
-        """For each left row, the sum of the coefficients times its kernel with the right rows."""
-        panels, out = as_panels(right), np.zeros(len(left))
+    def expand(self, left: Singles, panels: Singles, coefficients: Floats) -> Floats:
+        """For each left row, the sum of the coefficients times its kernel with the panels' rows."""
+        out = np.zeros(len(left))
 
         def add(span: tuple[int, int]) -> None:
             rows, tile = slice(*span), aligned(HEIGHT, WIDTH)
             add_expansion(self.similarity, left[rows], panels, coefficients, tile, out[rows])
 
-        parallel_map(add, _spans_against(left, len(right)))
+        parallel_map(add, _spans_against(left, len(coefficients)))
         return out
 
 
@@ -82,7 +80,7 @@ class Points:
 
     @classmethod
     def of(cls, space: Space, rows: Floats) -> "Points":
-        points = cls(space, space.placed(rows, left=True), space.placed(rows))
+        points = cls(space, space.placed(rows, "left"), space.placed(rows, "right"))
         if len(rows) > _MOST_IN_A_GRAM:
             return points
         return replace(points, whole_gram=points.gram(slice(None)))
@@ -111,8 +109,9 @@ class Points:
             return sums[on]
         right = self.right[rows]
         if self.space.similarity[1:] == (False, 0, 1):  # In a linear space, one row sums them all.
-            right, changes = narrowed(np.einsum("i,ij", changes, right)[None]), np.ones(1)
-        return self.space.expand(self.left[on], right, changes)
+            summed = np.einsum("i,ij", changes, right)
+            right, changes = narrowed(summed[None], np.zeros(len(summed)))[0], np.ones(1)
+        return self.space.expand(self.left[on], as_panels(right), changes)
 
 
 def _spans_against(rows: Singles, others: int) -> list[tuple[int, int]]:
