@@ -25,6 +25,7 @@ from creditml.models.linear.design import Design, unusable_values
 Term = list[int]  # The columns to multiply, ascending. A power repeats its column.
 MOST_TERMS = 2_000
 _SPAN = 32_768
+_CELLS_FOR_A_THREAD = 2**19
 
 
 def plan_terms(style: Style, quantities: list[int], named: Iterable[list[list[int]]]) -> list[Term]:
@@ -54,15 +55,18 @@ def term_name(term: Term, names: Sequence[str]) -> str:
 def fill_terms(by_column: Floats, terms: list[Term]) -> None:
     """Overwrite the last lines of `by_column` with the products of earlier ones."""
 
-    def fill(span: tuple[int, int]) -> None:
-        block = by_column[:, slice(*span)]
-        with np.errstate(over="ignore", invalid="ignore"):  # The estimator names such a value.
-            for out, (first, second, *rest) in zip(block[-len(terms) :], terms, strict=True):
-                np.multiply(block[first], block[second], out=out)
-                for column in rest:
-                    out *= block[column]
+    lines, first_term = list(by_column), len(by_column) - len(terms)
 
-    parallel_map(fill, spans(by_column.shape[1], _SPAN))
+    def fill(span: tuple[int, int]) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):  # The estimator names such a value.
+            for place in range(*span):
+                out, (first, second, *rest) = lines[first_term + place], terms[place]
+                np.multiply(lines[first], lines[second], out)
+                for column in rest:
+                    out *= lines[column]
+
+    # Whole lines, so that a fresh page is written by the thread that it was cleared for.
+    parallel_map(fill, spans(len(terms), 1 + _CELLS_FOR_A_THREAD // (by_column.shape[1] + 1)))
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Transformer(Estimator):
         steps = self.encoder_.steps
         coded = [place for place, step in enumerate(steps) if isinstance(step.mapping, CategoryMap)]
         X, labels = _as_codes(X, coded)
-        return self._encode(*self._columns(self._scoring_matrix(X), labels))
+        return self._encode(*_columns(self._scoring_matrix(X), self._column_names(), labels))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         self._require_fit()
@@ -72,9 +72,11 @@ class Transformer(Estimator):
         weight = target = as_weights(sample_weight, rows)
         if self.needs_target:
             target, weight = self._outcomes(y, sample_weight, rows)
-        codes = for_each_column("special_codes", getattr(self, "special_codes", None), names, ())
-        style = self._style(names)._replace(special=dict(zip(names, codes, strict=True)))
-        columns, by_column = self._columns(features, labels)
+        style = self._style(names)
+        if (special := getattr(self, "special_codes", None)) is not None:
+            codes = for_each_column("special_codes", special, names, ())
+            style = style._replace(special=dict(zip(names, codes, strict=True)))
+        columns, by_column = _columns(features, names, labels)
         self.encoder_ = fit_encoder(style, columns, np.arange(rows), target, weight, None)
         return columns, by_column
 
@@ -83,18 +85,6 @@ class Transformer(Estimator):
         classes = np.unique(y[:1000] if y.dtype.kind == "f" else y)
         is_binary = len(classes) == 2 and np.isin(y, classes).all()
         return frozen(y == classes[1]) if is_binary else super()._target(y)
-
-    def _columns(
-        self, features: Floats, labels: dict[int, list[str]]
-    ) -> tuple[dict[str, Column], Floats]:
-        by_column = columns_of(features)
-        columns: dict[str, Column] = {
-            name: Categories(values.astype(np.int32), labels[place]) if place in labels else values
-            for place, (name, values) in enumerate(
-                zip(self._column_names(), by_column, strict=True)
-            )
-        }
-        return columns, by_column
 
     def _encode(self, columns: dict[str, Column], by_column: Floats) -> Floats:
         """A copy that was made only to turn X can take the result too."""
@@ -131,6 +121,17 @@ def as_frame(X: Any) -> Any:
     given = np.array(X, dtype=object) if isinstance(X, list) else np.asarray(X)
     is_table = given.ndim == 2 and given.dtype.kind != "c"
     return pd.DataFrame(given, copy=False) if is_table else None
+
+
+def _columns(
+    features: Floats, names: list[str], labels: dict[int, list[str]]
+) -> tuple[dict[str, Column], Floats]:
+    """The columns by name, and the matrix (columns x rows) whose lines the numeric ones are."""
+    by_column = columns_of(features)
+    columns: dict[str, Column] = dict(zip(names, by_column, strict=True))
+    for place, known in labels.items():
+        columns[names[place]] = Categories(by_column[place].astype(np.int32), known)
+    return columns, by_column
 
 
 def _as_codes(X: Any, places: Sequence[int]) -> tuple[Any, dict[int, list[str]]]:
