@@ -1,107 +1,196 @@
-"""Nearest neighbours, SMOTE and support vector machines.
+"""Nearest neighbours, SMOTE, support vector machines and calibration.
 
-Columns are standardised. Our SVMs are timed with their probabilities and without; the peers learn
-none. SMOTE's quality is the test AUC of a logit on its rows.
+Columns are standardised. An SVM with probabilities faces peers that calibrate theirs on five folds.
+On the large shapes those take too long, so there it faces the peers' bare fits. SMOTE's quality is
+the test AUC of a logit on its rows.
 """
+
+from functools import partial
 
 import faiss
 import numpy as np
 import sklearnex.neighbors
 import sklearnex.svm
 from imblearn.over_sampling import SMOTE
-from sklearn import neighbors, svm
+from scipy.special import expit, logit
+from sklearn import isotonic, linear_model, metrics, neighbors, svm
+from sklearn.calibration import CalibratedClassifierCV
 
 from benchmarks.shapes import Shape, simulate
-from benchmarks.timing import OURS, Contest, auc_of
+from benchmarks.timing import OURS, Contest, Quality, auc_of
 from creditml.models import LogisticRegression
-from creditml.models.neighbors import KNeighborsClassifier
+from creditml.models.calibration import fit_calibration
+from creditml.models.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from creditml.models.smote import smote
 from creditml.models.svm.linear import LinearSVC
-from creditml.models.svm.machines import SVC
+from creditml.models.svm.machines import SVC, SVR
+
+_SMALL = 5_000  # Rows on which the slower peers run too.
 
 
 def contests(scale):
-    yield _neighbours(Shape(100_000, 40, 0.2).scaled(scale), target=3)
-    yield _neighbours(Shape(5_000, 20, 0.1).scaled(scale), target=None)
-    yield _smote(Shape(300_000, 30, 0.08).scaled(scale), target=2)
-    yield _smote(Shape(5_000, 20, 0.1).scaled(scale), target=None)
-    yield from _kernel_machine(Shape(20_000, 40, 0.2).scaled(scale), target=2)
-    yield from _kernel_machine(Shape(2_000, 25, 0.4).scaled(scale), target=None)
-    yield _linear_machine(Shape(300_000, 40, 0.1).scaled(scale), target=2)
-    yield _linear_machine(Shape(5_000, 20, 0.1).scaled(scale), target=None)
+    for contest, shape in [
+        (partial(_neighbours, target=3), Shape(100_000, 40, 0.2)),
+        (_neighbours, Shape(5_000, 20, 0.1)),
+        (_neighbours, Shape(1_000, 20, 0.1)),
+        (_neighbours, Shape(30_000, 5, 0.01)),
+        (_neighbours, Shape(10_000, 500, 0.1)),
+        (partial(_neighbours, continuous=True), Shape(20_000, 20, 0.5)),
+        (_smote, Shape(300_000, 30, 0.08)),
+        (_smote, Shape(5_000, 20, 0.1)),
+        (_kernel_machine, Shape(20_000, 40, 0.2)),
+        (_kernel_machine, Shape(2_000, 25, 0.4)),
+        (_kernel_machine, Shape(1_000, 500, 0.2)),
+        (_kernel_regression, Shape(10_000, 20, 0.5)),
+        (_kernel_regression, Shape(1_000, 5, 0.5)),
+        (_linear_machine, Shape(300_000, 40, 0.1)),
+        (_linear_machine, Shape(5_000, 20, 0.1)),
+        (_calibration, Shape(1_000_000, 1, 0.05)),
+        (_calibration, Shape(5_000, 1, 0.05)),
+    ]:
+        yield from contest(shape.scaled(scale))
 
 
-def _split(shape, tests):
-    (features, bad), (new, new_bad) = simulate(shape), simulate(shape._replace(rows=tests), 1)
-    mean, deviation = features.mean(axis=0), features.std(axis=0)
-    return (features - mean) / deviation, bad, (new - mean) / deviation, new_bad
+def one_thread(scale):
+    yield from _neighbours(Shape(30_000, 40, 0.2).scaled(scale), target=3)
+    yield from _kernel_machine(Shape(8_000, 40, 0.2).scaled(scale))
 
 
-def _neighbours(shape, target):
-    features, bad, new, new_bad = _split(shape, shape.rows // 5)
-    count = round(shape.rows**0.5)
-    models = {
-        OURS: KNeighborsClassifier(),
-        "intelex": sklearnex.neighbors.KNeighborsClassifier(count, algorithm="brute", n_jobs=-1),
-    }
-    if shape.rows <= 20_000:
-        models["scikit-learn"] = neighbors.KNeighborsClassifier(count, algorithm="brute")
+def _split(shape, tests, continuous=False):
+    """With `continuous`, the target is the class plus a smooth function of the first columns."""
+    books = simulate(shape), simulate(shape._replace(rows=tests), 1)
+    mean, deviation = books[0][0].mean(axis=0), books[0][0].std(axis=0)
+    for features, bad in books:
+        features = (features - mean) / deviation
+        yield from (features, bad + continuous * np.sin(features[:, :3].sum(axis=1)))
+
+
+def _r2_of(target, predict=lambda result: result):
+    return Quality(lambda one: metrics.r2_score(target, predict(one)), "R2 {:.4f}", True, 1e-3)
+
+
+def _size(shape):
+    return f"{shape.rows:,} x {shape.columns}"
+
+
+def _neighbours(shape, target=2, continuous=False):
+    features, outcome, new, new_outcome = _split(shape, max(shape.rows // 5, 1000), continuous)
+    count, ours = (
+        round(shape.rows**0.5),
+        KNeighborsRegressor if continuous else KNeighborsClassifier,
+    )
+    twin = partial(getattr(neighbors, ours.__name__), count, n_jobs=-1)
+    intelex = getattr(sklearnex.neighbors, ours.__name__)
+    models = {OURS: ours(), "intelex": intelex(count, algorithm="brute", n_jobs=-1)}
+    if shape.rows <= _SMALL:
+        models["scikit-learn"] = twin(algorithm="brute")
+    if shape.columns < 10:
+        models["scikit-learn's k-d tree"] = twin(algorithm="kd_tree")
     index = faiss.IndexFlatL2(shape.columns)
     index.add(features.astype(np.float32))
 
     def predicting(model):
-        model.fit(features, bad)
-        return lambda rows=new: model.predict_proba(rows)[:, 1]
+        model.fit(features, outcome)
+        return model.predict if continuous else lambda rows: model.predict_proba(rows)[:, 1]
 
-    sides = {name: predicting(model) for name, model in models.items()}
-    sides["FAISS"] = lambda rows=new: bad[index.search(rows.astype(np.float32), count)[1]].mean(1)
-    work = f"KNN predict, {len(new):,} on {shape}, K {count}"
-    return Contest(
-        work, target, sides, auc_of(new_bad), lambda: [side(new[:50]) for side in sides.values()]
+    predictors = {name: predicting(model) for name, model in models.items()}
+    predictors["FAISS"] = lambda rows: outcome[index.search(rows, count)[1]].mean(axis=1)
+    yield Contest(
+        f"KNN regressor predict, {len(new):,} on {_size(shape)}, K {count}"
+        if continuous
+        else f"KNN predict, {len(new):,} on {shape}, K {count}",
+        target,
+        {name: partial(predict, new) for name, predict in predictors.items()},
+        (_r2_of if continuous else auc_of)(new_outcome),
+        lambda: [predict(new[:50]) for predict in predictors.values()],
     )
 
 
-def _smote(shape, target):
+def _smote(shape):
     features, bad, new, new_bad = _split(shape, 20_000)
     sides = {
         OURS: lambda: smote(features, bad, np.ones(len(bad)))[:2],
         "imbalanced-learn": lambda: SMOTE(random_state=0).fit_resample(features, bad),
     }
     quality = auc_of(new_bad, lambda rows: LogisticRegression().fit(*rows).forecast(new))
-    return Contest(f"SMOTE, {shape}", target, sides, quality)
+    yield Contest(f"SMOTE, {shape}", 2, sides, quality)
 
 
-def _kernel_machine(shape, target):
-    features, bad, new, new_bad = _split(shape, shape.rows)
-    models = {
-        OURS: SVC(),
-        f"{OURS}, no probabilities": SVC(probability=False),
-        "intelex": sklearnex.svm.SVC(cache_size=2000),
+def _kernel_peers(shape, name):
+    peers = {"intelex": getattr(sklearnex.svm, name)(cache_size=2000)}
+    return peers | ({"libsvm": getattr(svm, name)()} if shape.rows <= _SMALL else {})
+
+
+def _kernel_machine(shape):
+    *_, new, new_bad = book = tuple(_split(shape, shape.rows))
+    ours, peers = SVC(probability=False), _kernel_peers(shape, "SVC")
+    yield from _machine_fits(f"RBF SVM fit, {shape}", ours, peers, *book)
+    models = {OURS: ours, **peers}
+    sides = {name: partial(model.decision_function, new) for name, model in models.items()}
+    yield Contest(f"RBF SVM predict, {_size(shape)}", 2, sides, auc_of(new_bad))
+
+
+def _kernel_regression(shape):
+    features, outcome, new, new_outcome = _split(shape, 2_000, continuous=True)
+    models = {OURS: SVR(), **_kernel_peers(shape, "SVR")}
+    quality = _r2_of(new_outcome, lambda model: model.predict(new))
+    yield _fits(f"RBF SVR fit, {_size(shape)}", models, features, outcome, quality)
+
+
+def _linear_machine(shape):
+    ours, peers = LinearSVC(probability=False), {"liblinear": svm.LinearSVC(dual=False)}
+    yield from _machine_fits(f"Linear SVM fit, {shape}", ours, peers, *_split(shape, 20_000))
+
+
+def _machine_fits(work, bare, peers, features, bad, new, new_bad):
+    full, quality = bare.with_params(probability=True), auc_of(new_bad, partial(_ranking, new))
+    if len(features) > _SMALL:
+        models = {OURS: bare, f"{OURS}, with probabilities that the peer lacks": full, **peers}
+        yield _fits(work, models, features, bad, quality)
+        return
+    yield _fits(work, {OURS: bare, **peers}, features, bad, quality)
+    models = {OURS: full} | {
+        f"{name}, calibrated": CalibratedClassifierCV(peer, ensemble=False)
+        for name, peer in peers.items()
     }
-    if shape.rows <= 5_000:
-        models["libsvm"] = svm.SVC()
+    yield _fits(f"{work}, with probabilities", models, features, bad, quality)
+
+
+def _ranking(rows, model):
+    calibrated = isinstance(model, CalibratedClassifierCV)
+    return model.predict_proba(rows)[:, 1] if calibrated else model.decision_function(rows)
+
+
+def _fits(work, models, features, outcome, quality):
+    sides = {name: partial(model.fit, features, outcome) for name, model in models.items()}
 
     def warm_up():
         for model in models.values():
-            model.fit(features[:500], bad[:500]).decision_function(new[:50])
+            model.fit(features[:500], outcome[:500])
 
-    quality = auc_of(new_bad, lambda model: model.decision_function(new))
-    yield Contest(f"RBF SVM fit, {shape}", target, _fits(models, features, bad), quality, warm_up)
-    del models[f"{OURS}, no probabilities"]
-    sides = {name: lambda one=one: one.decision_function(new) for name, one in models.items()}
-    yield Contest(f"RBF SVM predict, {len(new):,}", target, sides, auc_of(new_bad))
+    return Contest(work, 2, sides, quality, warm_up)
 
 
-def _linear_machine(shape, target):
-    features, bad, new, new_bad = _split(shape, 20_000)
-    models = {
-        OURS: LinearSVC(),
-        f"{OURS}, no probabilities": LinearSVC(probability=False),
-        "liblinear": svm.LinearSVC(dual=False),
-    }
-    quality = auc_of(new_bad, lambda model: model.decision_function(new))
-    return Contest(f"Linear SVM fit, {shape}", target, _fits(models, features, bad), quality)
+def _calibration(shape):
+    """Fit on overconfident probabilities, and map as many others."""
+    random = np.random.default_rng(0)
+    truth = logit(shape.bad_rate) + random.normal(size=(2, shape.rows))
+    (bad, new_bad), (given, new) = (
+        (random.random(truth.shape) < expit(truth)) * 1.0,
+        expit(2 * truth),
+    )
 
+    def platt():
+        line = linear_model.LogisticRegression(C=np.inf).fit(logit(given)[:, None], bad)
+        return line.predict_proba(logit(new)[:, None])[:, 1]
 
-def _fits(models, features, bad):
-    return {name: lambda one=one: one.fit(features, bad) for name, one in models.items()}
+    def steps():
+        return isotonic.IsotonicRegression(out_of_bounds="clip").fit(given, bad).predict(new)
+
+    def ours(method):
+        return fit_calibration(method, given, bad, np.ones(shape.rows))(new)
+
+    quality = Quality(lambda result: np.mean((result - new_bad) ** 2), "Brier {:.5f}", False, 1e-4)
+    for method, theirs in [("platt", platt), ("isotonic", steps)]:
+        sides = {OURS: partial(ours, method), "scikit-learn": theirs}
+        yield Contest(f"{method.title()} calibration, {shape.rows:,}", 2, sides, quality)
