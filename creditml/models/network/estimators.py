@@ -7,26 +7,23 @@ from typing import Any, ClassVar, Literal, Self, get_args
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.kernels.arrays import Floats, Ints, Singles, frozen
+from creditml.kernels.arrays import Floats, Singles, frozen
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.units import ACTIVATIONS
 from creditml.models.attribution import Scale
-from creditml.models.base import Classifier, Estimator, Label, Regressor, Rows, logistic
+from creditml.models.base import Classifier, Regressor, Rows, logistic
 from creditml.models.by_column import means_and_deviations
-from creditml.models.inputs import MOST_CATEGORIES, Bounds, Choices, count_levels
+from creditml.models.inputs import Bounds, Choices, count_levels
 from creditml.models.linear.design import unusable_values
-from creditml.models.network.architecture import Architecture, Form
-from creditml.models.network.ramps import Ramps, piece_ramps, standardising_ramps
+from creditml.models.network.fitted import MOST_LAYERS, UNITS, FittedNetwork
+from creditml.models.network.ramps import piece_ramps, standardising_ramps
 from creditml.models.network.trainer import Habits, Trainer, mean_loss
 from creditml.models.stopping import set_rows_aside, some_rows
 from creditml.optimize.descent import Decay, Schedule, descend
 
-_UNITS = Bounds(1, 4096, whole=True)
-_MOST_LAYERS = 64
-
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Perceptron(Estimator):
+class Perceptron(FittedNetwork):
     """Minimises `mean loss + l2 * sum(weights^2)` by backpropagation, in single precision.
 
     Biases are free. Columns are standardised inside, to condition the descent, but `l2` and
@@ -97,21 +94,17 @@ class Perceptron(Estimator):
         "n_iter_no_change": Bounds(1, whole=True),
         "random_state": Bounds(0, whole=True, optional=True),
     }
-    stored: ClassVar[tuple[str, ...]] = (
-        "weights_", "layer_sizes_", "form_", "input_columns_", "input_ramps_", "levels_", "output_",
-        "n_iter_", "loss_curve_", "validation_loss_", "gradient_norms_",
-    )  # fmt: skip
     rounds_parameter = "max_iter"
     loss: ClassVar[Loss]
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        if len(sizes := self._sizes()) > _MOST_LAYERS:
+        if len(sizes := self._sizes()) > MOST_LAYERS:
             raise CreditmlError(
-                f"hidden_layer_sizes has {len(sizes)} layers, and the limit is {_MOST_LAYERS}."
+                f"hidden_layer_sizes has {len(sizes)} layers, and the limit is {MOST_LAYERS}."
             )
         for units in sizes:
-            _UNITS.check("An entry of hidden_layer_sizes", units)
+            UNITS.check("An entry of hidden_layer_sizes", units)
         if self.batch_norm and self.batch_size < 4:
             raise CreditmlError(
                 f"batch_size is {self.batch_size}, but it must be at least 4 with batch_norm."
@@ -157,54 +150,16 @@ class Perceptron(Estimator):
                 raise CreditmlError(
                     f"The weights after epoch {count} were not kept. Fit with validation first."
                 )
-            self.weights_: Singles = self._history[count - 1]
-            self.n_iter_: int = count
+            self.weights_ = self._history[count - 1]
+            self.n_iter_ = count
         self._history: list[Singles] = []
-
-    @property
-    def coefs_(self) -> list[Floats]:
-        """Each layer's weights, inputs x units, with any batch normalisation folded in.
-
-        The numeric inputs come first, then the codes. Several networks are listed in turn.
-        """
-        return [weights for weights, _ in self._layers_as_given()]
-
-    @property
-    def intercepts_(self) -> list[Floats]:
-        return [biases for _, biases in self._layers_as_given()]
-
-    @property
-    def n_parameters_(self) -> int:
-        """The weights and biases, and under `batch_norm` the gains."""
-        gains = self.form_[1] * self.layer_sizes_.sum() * len(self.weights_)
-        return int(sum(array.size for layer in self._layers_as_given() for array in layer) + gains)
-
-    def explain(self, labels: list[Label]) -> dict[str, dict[str, Any]]:
-        names = [f"layer {place + 1}" for place in range(len(self.layer_sizes_))]
-        names += ["output", "direct path"]
-        curves = {"training loss": self.loss_curve_, "validation loss": self.validation_loss_}
-        for name, norms in zip(names, self.gradient_norms_.T, strict=False):
-            curves[f"gradient norm, {name}"] = norms
-        trace = {
-            "step": np.concatenate([np.arange(len(curve)) + 1 for curve in curves.values()]),
-            "series": [name for name, curve in curves.items() for _ in curve],
-            "value": np.concatenate(list(curves.values())),
-        }
-        return {"traces": trace}
 
     def _sizes(self) -> list[Any]:
         sizes = self.hidden_layer_sizes
         return list(sizes) if isinstance(sizes, list | tuple | np.ndarray) else [sizes]
 
-    def _wire(self) -> Architecture:
-        """Set `_architecture` from the stored arrays."""
-        ramps, form = Ramps(self.input_columns_, self.input_ramps_), Form(*self.form_.tolist())
-        self._architecture = Architecture(ramps, self.levels_, self.layer_sizes_.tolist(), form)
-        return self._architecture
-
     def _set_output(self, rows: Rows) -> tuple[Rows, float]:
-        """Set `output_`, a score's origin and unit. Give the rows to fit and the best constant."""
-        self.output_: Floats
+        """Set `output_`. Give the rows to fit and the best constant."""
         raise NotImplementedError
 
     def _train(self, rows: Rows, held: Rows | None, random: np.random.Generator) -> None:
@@ -239,62 +194,10 @@ class Perceptron(Estimator):
 
         descend(trainer.epoch, trainer.walker, trainer.at_start, schedule, enough)
         self.weights_, self._history, self.n_iter_ = trainer.weights, history, len(trainer.losses)
-        self.validation_loss_: Floats = np.array(losses)
-        self.gradient_norms_: Floats = np.array(trainer.gradient_norms)
+        self.validation_loss_ = np.array(losses)
+        self.gradient_norms_ = np.array(trainer.gradient_norms)
         with np.errstate(over="ignore"):
-            self.loss_curve_: Floats = np.array(trainer.losses) * self.output_[1] ** 2
-
-    def _input_units(self) -> Floats:
-        """What turns each input's weights into those of its column as given, or of its piece."""
-        return np.ones(len(self.input_ramps_)) if self.n_pieces else self.input_ramps_[:, 1]
-
-    def _in_units(self, scores: Floats) -> Floats:
-        return self.output_[0] + self.output_[1] * scores
-
-    def _scores(self, X: Any) -> Floats:
-        features = self._scoring_matrix(X)
-        count_levels(features, np.flatnonzero(self.levels_).tolist(), blanks=False)
-        return self._in_units(self._architecture.scores(self.weights_, features))
-
-    def _layers_as_given(self) -> list[tuple[Floats, Floats]]:
-        self._require_fit()
-        architecture, layers = self._architecture, []
-        origins, slopes, lows, _ = self.input_ramps_.T
-        at_zero = lows if self.n_pieces else -origins * slopes
-        for point in self.weights_:
-            for place, (weights, biases) in enumerate(architecture.plain_layers(point)):
-                if architecture.layers[place].source == 0:
-                    biases += at_zero @ weights[: len(at_zero)]
-                    weights[: len(at_zero)] *= self._input_units()[:, None]
-                if place >= architecture.hidden:
-                    weights *= self.output_[1]
-                    biases = biases * self.output_[1] + self.output_[0] * (
-                        place == architecture.hidden
-                    )
-                layers.append((weights, biases))
-        return layers
-
-    def _is_sound(self) -> bool:
-        def within(values: Ints, least: float, most: Any) -> bool:
-            whole = values.dtype == np.int64 and values.ndim == 1
-            return whole and bool(np.all((least <= values) & (values <= most)))
-
-        return bool(
-            self.form_.shape == (3,)
-            and within(self.form_, 0, [len(ACTIVATIONS) - 1, 1, 1])
-            and within(self.layer_sizes_, 1, _UNITS.most)
-            and len(self.layer_sizes_) <= _MOST_LAYERS
-            and within(self.levels_, 0, MOST_CATEGORIES)
-            and len(self.levels_) == self.n_features_in_
-            and within(self.input_columns_, 0, self.n_features_in_ - 1)
-            and self.input_ramps_.shape == (len(self.input_columns_), 4)
-            and self.input_ramps_.dtype == self.output_.dtype == np.float64
-            and self.output_.shape == (2,)
-            and self.weights_.dtype == np.float32
-            and self.weights_.shape[1:] == (self._wire().size,)
-            and len(self.weights_) > 0
-            and np.isfinite(self.weights_).all()
-        )
+            self.loss_curve_ = np.array(trainer.losses) * self.output_[1] ** 2
 
 
 class MLPClassifier(Perceptron, Classifier):
