@@ -152,6 +152,19 @@ class WeightOfEvidence(_OfCategories):
         return Style("woe", True, False, rules=Rules(self.trend, self.max_bins, self.min_bin_size))
 
 
+class EvidenceEncoder(_OfCategories):
+    """Each category's own weight of evidence, drawn towards 0. Other columns pass through.
+
+    This is how a backtest hands categories to an estimator that takes no codes. On few rows it
+    ranks better than `WeightOfEvidence`, which groups categories so that a card stays short.
+    """
+
+    needs_target = True
+
+    def _style(self, names: list[str]) -> Style:
+        return Style("none", impute=False, codes=False, categories="woe")
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class PolynomialFeatures(Transformer):
     """The columns, then their powers up to `degree`, with no column of ones.
