@@ -13,10 +13,11 @@ import sklearnex.neighbors
 import sklearnex.svm
 from imblearn.over_sampling import SMOTE
 from scipy.special import expit, logit
-from sklearn import isotonic, linear_model, metrics, neighbors, svm
+from sklearn import isotonic, linear_model, neighbors, svm
 from sklearn.calibration import CalibratedClassifierCV
 
-from benchmarks.shapes import Shape, simulate
+from benchmarks.shapes import Shape
+from benchmarks.standardised import r2_of, standardised_split
 from benchmarks.timing import OURS, Contest, Quality, auc_of
 from creditml.models import LogisticRegression
 from creditml.models.calibration import fit_calibration
@@ -56,25 +57,14 @@ def one_thread(scale):
     yield from _kernel_machine(Shape(8_000, 40, 0.2).scaled(scale))
 
 
-def _split(shape, tests, continuous=False):
-    """With `continuous`, the target is the class plus a smooth function of the first columns."""
-    books = simulate(shape), simulate(shape._replace(rows=tests), 1)
-    mean, deviation = books[0][0].mean(axis=0), books[0][0].std(axis=0)
-    for features, bad in books:
-        features = (features - mean) / deviation
-        yield from (features, bad + continuous * np.sin(features[:, :3].sum(axis=1)))
-
-
-def _r2_of(target, predict=lambda result: result):
-    return Quality(lambda one: metrics.r2_score(target, predict(one)), "R2 {:.4f}", True, 1e-3)
-
-
 def _size(shape):
     return f"{shape.rows:,} x {shape.columns}"
 
 
 def _neighbours(shape, target=2, continuous=False):
-    features, outcome, new, new_outcome = _split(shape, max(shape.rows // 5, 1000), continuous)
+    features, outcome, new, new_outcome = standardised_split(
+        shape, max(shape.rows // 5, 1000), continuous
+    )
     count, ours = (
         round(shape.rows**0.5),
         KNeighborsRegressor if continuous else KNeighborsClassifier,
@@ -101,13 +91,13 @@ def _neighbours(shape, target=2, continuous=False):
         else f"KNN predict, {len(new):,} on {shape}, K {count}",
         target,
         {name: partial(predict, new) for name, predict in predictors.items()},
-        (_r2_of if continuous else auc_of)(new_outcome),
+        (r2_of if continuous else auc_of)(new_outcome),
         lambda: [predict(new[:50]) for predict in predictors.values()],
     )
 
 
 def _smote(shape):
-    features, bad, new, new_bad = _split(shape, 20_000)
+    features, bad, new, new_bad = standardised_split(shape, 20_000)
     sides = {
         OURS: lambda: smote(features, bad, np.ones(len(bad)))[:2],
         "imbalanced-learn": lambda: SMOTE(random_state=0).fit_resample(features, bad),
@@ -122,7 +112,7 @@ def _kernel_peers(shape, name):
 
 
 def _kernel_machine(shape):
-    *_, new, new_bad = book = tuple(_split(shape, shape.rows))
+    *_, new, new_bad = book = tuple(standardised_split(shape, shape.rows))
     ours, peers = SVC(probability=False), _kernel_peers(shape, "SVC")
     yield from _machine_fits(f"RBF SVM fit, {shape}", ours, peers, *book)
     models = {OURS: ours, **peers}
@@ -131,15 +121,17 @@ def _kernel_machine(shape):
 
 
 def _kernel_regression(shape):
-    features, outcome, new, new_outcome = _split(shape, 2_000, continuous=True)
+    features, outcome, new, new_outcome = standardised_split(shape, 2_000, continuous=True)
     models = {OURS: SVR(), **_kernel_peers(shape, "SVR")}
-    quality = _r2_of(new_outcome, lambda model: model.predict(new))
+    quality = r2_of(new_outcome, lambda model: model.predict(new))
     yield _fits(f"RBF SVR fit, {_size(shape)}", models, features, outcome, quality)
 
 
 def _linear_machine(shape):
     ours, peers = LinearSVC(probability=False), {"liblinear": svm.LinearSVC(dual=False)}
-    yield from _machine_fits(f"Linear SVM fit, {shape}", ours, peers, *_split(shape, 20_000))
+    yield from _machine_fits(
+        f"Linear SVM fit, {shape}", ours, peers, *standardised_split(shape, 20_000)
+    )
 
 
 def _machine_fits(work, bare, peers, features, bad, new, new_bad):
