@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from creditml.kernels.columns import extremes
 from creditml.models.by_column import columns_of, means_and_deviations
 
 RANDOM = np.random.default_rng(0)
@@ -10,6 +11,13 @@ RANDOM = np.random.default_rng(0)
 def test_columns_are_the_transpose(shape):
     features = RANDOM.normal(size=shape)
     np.testing.assert_array_equal(columns_of(features), features.T)
+
+
+@pytest.mark.parametrize("shift", [-9, 0, 9])
+def test_extremes_are_those_of_the_finite_values(shift):
+    values, unusable = RANDOM.normal(shift, size=99), np.array([np.nan, np.inf, -np.inf, -np.nan])
+    assert extremes(np.append(unusable, values)) == (values.min(), values.max())
+    assert extremes(unusable) == (0, 0)
 
 
 def test_moments_pass_over_blanks_and_weightless_rows_in_any_units():
