@@ -2,6 +2,7 @@
 
 from creditml.features.transformers import (
     PCA,
+    EvidenceEncoder,
     Imputer,
     MinMaxScaler,
     OneHotEncoder,
@@ -14,6 +15,7 @@ from creditml.features.transformers import (
 
 __all__ = [
     "PCA",
+    "EvidenceEncoder",
     "Imputer",
     "MinMaxScaler",
     "OneHotEncoder",

@@ -17,6 +17,7 @@ X, BAD = simulated_book(601)
 ALL = [getattr(features, name)() for name in features.__all__]
 UNHASHABLE = {"check_dtype_object": "A dict in a cell is a TypeError, but in other words."}
 FAILED_CHECKS = {
+    "EvidenceEncoder": UNHASHABLE,
     "OneHotEncoder": UNHASHABLE,
     "StandardScaler": {
         f"check_estimator_sparse_{form}": "The check sets with_mean on any class of this name."
@@ -103,6 +104,15 @@ def test_weight_of_evidence_has_the_scorecards_bins():
     assert model.coef_[:2].all()
     expected = evidence * model.coef_ * 20 / np.log(2)
     np.testing.assert_allclose(model.points_by_feature(given), expected, atol=0.05)
+
+
+def test_each_category_gets_its_own_evidence_drawn_towards_zero():
+    frame = pd.DataFrame({"home": ["own"] * 20 + ["rent"] * 20, "amount": np.arange(40.0)})
+    bad = np.repeat([1, 0, 1, 0], [2, 18, 8, 12])
+    encoded = features.EvidenceEncoder().fit_transform(frame, bad)
+    expected = np.log((np.array([18, 12]) / 30 + 0.1) / (np.array([2, 8]) / 10 + 0.1))
+    np.testing.assert_allclose(encoded[:, 0], expected.repeat(20))
+    np.testing.assert_array_equal(encoded[:, 1], frame["amount"])
 
 
 def test_weights_count_as_repeats_in_components():
