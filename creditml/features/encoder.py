@@ -51,8 +51,8 @@ class Encoder:
     components: Components | None = None
 
     def __post_init__(self) -> None:
-        mapped = range(self._firsts[-1])
-        if not all(len(term) > 1 and all(at in mapped for at in term) for term in self.terms):
+        mapped = set(range(self._firsts[-1]))
+        if not all(len(term) > 1 and mapped.issuperset(term) for term in self.terms):
             raise CreditmlError("its products do not match its columns")
         if self.components and len(self.components.center) != self.width:
             raise CreditmlError("its principal components do not match its columns")

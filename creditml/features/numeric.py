@@ -12,7 +12,7 @@ from creditml.evaluation.quantiles import Distribution, distribution, sample_row
 from creditml.features.style import Style, Training, Transform
 from creditml.kernels.arrays import Floats, frozen
 from creditml.kernels.binning import BINS, apply_pieces
-from creditml.kernels.columns import apply_line, fill_ranks, sum_powers
+from creditml.kernels.columns import apply_line, extremes, fill_ranks, sum_powers
 
 __all__ = ["NumericMap", "Transform", "fit_numeric", "require_floats"]
 Pieces = tuple[Floats, Floats]
@@ -61,8 +61,9 @@ class NumericMap:
 
 
 def require_floats(*arrays: Floats) -> None:
-    if any(array.dtype != np.float64 for array in arrays):
-        raise CreditmlError("an array of a transform does not hold floats")
+    for array in arrays:
+        if array.dtype != np.float64:
+            raise CreditmlError("an array of a transform does not hold floats")
 
 
 def fit_numeric(
@@ -100,22 +101,13 @@ def _median(spread: Distribution, edges: Floats, pieces: Floats) -> float:
     return float(level + (median - origin) * slope)
 
 
-def _extremes(values: Floats) -> tuple[float, float]:
-    """The least and the greatest finite value, or zeros if there is none."""
-    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    if math.isfinite(low) and math.isfinite(high):
-        return low, high
-    finite = values[np.isfinite(values)]
-    return _extremes(finite) if len(finite) else (0.0, 0.0)
-
-
 def _standard(values: Floats, weight: Floats) -> tuple[float, float, float]:
-    low, high = _extremes(values)
+    values, weight = frozen(values), frozen(weight)
+    low, high = extremes(values)
     if low == high:
         return low, 0.0, 0.0
     # Scaling by a power of two loses no digit, and keeps the squares from overflowing.
     scale = math.ldexp(1, min(-math.frexp(max(-low, high))[1], 1000))
-    values, weight = frozen(values), frozen(weight)
     total, first, _ = sum_powers(values, weight, scale, 0.0)
     center = first / total
     variance = sum_powers(values, weight, scale, center)[2] / total
@@ -123,7 +115,7 @@ def _standard(values: Floats, weight: Floats) -> tuple[float, float, float]:
 
 
 def _minmax(values: Floats, weight: Floats) -> tuple[float, float, float]:
-    low, high = _extremes(values)
+    low, high = extremes(frozen(values))
     half = high / 2 - low / 2
     return low, 0.0, min(0.5 / half, 1e308) if half else 0.0
 

@@ -31,6 +31,8 @@ class Style(NamedTuple):
     rules: Rules = Rules()  # For the bins of "woe".
 
     def special_in(self, column: str) -> list[float]:
+        if not len(self.special):
+            return []
         codes = self.special.get(column, ()) if isinstance(self.special, Mapping) else self.special
         return sorted({float(code) for code in codes})
 
