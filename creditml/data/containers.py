@@ -72,7 +72,7 @@ def open_file(path: Path, options: Options) -> Part:
             case "arrow":
                 return _scanned(name, pl.scan_ipc(path, glob=False))
             case "arrow stream":
-                return frame_part(name, pl.read_ipc_stream(path).lazy())
+                return frame_part(name, pl.read_ipc_stream(path))
             case "json":
                 return _json_part(path, read_text(path, options.encoding))
             case "workbook":
@@ -100,7 +100,7 @@ def stream_file(path: Path, options: Options) -> Iterator[Part]:
 
                 with path.open("rb") as file:
                     for table in arrow_stretches(pyarrow.ipc.open_stream(file)):
-                        yield frame_part(str(path), pl.DataFrame(table).lazy())
+                        yield frame_part(str(path), pl.DataFrame(table))
             case _:
                 yield open_file(path, options)
 
@@ -129,12 +129,12 @@ def _scanned(name: str, rows: pl.LazyFrame) -> Part:
 
 def open_frame(data: Any) -> Part:
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return frame_part("The frame", data.lazy())
+        return frame_part("The frame", data)
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
-        return _open_pandas(data.rename(columns=str))
+        return _open_pandas(data)
     if hasattr(data, "__arrow_c_stream__"):
         with reading("The frame"):
-            return frame_part("The frame", pl.DataFrame(data).lazy())
+            return frame_part("The frame", pl.DataFrame(data))
     raise CreditmlError(
         f"The data is a {type(data).__name__}. Pass a path, or a Polars, pandas or Arrow table."
     )
@@ -177,7 +177,7 @@ def _json_part(path: Path, stretch: Text, columns: Collection[str] = ()) -> Part
         content = _NOT_JSON.sub(lambda found: found[1] or b"null", content)
     if content.startswith(b"["):
         frame = pl.read_json(content, infer_schema_length=None)
-        return replace(frame_part(str(path), frame.lazy()), notes=notes)
+        return replace(frame_part(str(path), frame), notes=notes)
 
     def lines() -> list[tuple[int, bytes]]:
         return [
@@ -194,13 +194,18 @@ def _json_part(path: Path, stretch: Text, columns: Collection[str] = ()) -> Part
                 raise CreditmlError(f"Line {number:,} of {path} is not a JSON object.") from None
         raise
     absent = [pl.lit(None).alias(name) for name in columns if name not in frame]
-    part = frame_part(str(path), frame.with_columns(absent).lazy())
+    part = frame_part(str(path), frame.with_columns(absent))
     return replace(part, notes=notes, line_of=lambda row: lines()[row][0])
 
 
 def _open_pandas(frame: Any) -> Part:
+    import pyarrow
+
+    labels = {str(label): label for label in frame}
+
     def convert(name: str) -> pl.Series:
         with reading(f"Column {name!r} of the frame"):
-            return pl.from_pandas(frame[[name]]).to_series()
+            return pl.Series(name, pyarrow.array(frame[labels[name]], from_pandas=True))
 
-    return Part("The frame", list(frame), lambda names, _: pl.DataFrame([*map(convert, names)]))
+    columns = [str(label) for label in frame]
+    return Part("The frame", columns, lambda names, _: pl.DataFrame([*map(convert, names)]))

@@ -31,6 +31,8 @@ def apply(column: pl.Series, form: Format, hints: Hints) -> Typed:
             form = replace(form, decimal=None)
         if form.unit != "%" and (numbers := plain_numbers(column, form.decimal)) is not None:
             return already_typed(numbers, form)
+    if form.kind == "key" and (whole := values.exact_integers(column)) is not None:
+        return already_typed(whole, form)
     cells, given = Cells(column), hints.date_format
     if form.kind == "date" and given and dates.parse_as(cells.text, given).count():
         form = replace(form, date_format=given)
@@ -136,12 +138,7 @@ def _convert_text(cells: Cells, form: Format) -> Typed:
     blank = values.trimmed(stripped).is_null()
     blanks = column.null_count() + cells.count(blank)
     changed = stripped.ne_missing(cells.distinct)
-    if form.kind == "key":
-        whole = stripped.cast(pl.Int64, strict=False)
-        if (whole.cast(pl.String).eq_missing(stripped)).all():
-            typed = (column.str.strip_chars() if changed.any() else column).cast(
-                pl.Int64, strict=False
-            )
-            return Typed(typed, form, blanks, 0)
     typed = cells.spread(stripped) if changed.any() else column
+    if form.kind == "key" and values.exact_integers(stripped) is not None:
+        return Typed(typed.cast(pl.Int64), form, blanks, 0)
     return Typed(typed, form, blanks, cells.count(changed & ~blank))

@@ -117,4 +117,4 @@ def _part(name: str, table: Any) -> Part:
         raise CreditmlError(f"{name} has two columns named {repeated[0]!r}. Rename one with AS.")
     # NUMERIC comes as text in a wrapper.
     plain = [column.cast(getattr(column.type, "storage_type", column.type)) for column in table]
-    return frame_part(name, pl.DataFrame(pyarrow.table(plain, table.column_names)).lazy())
+    return frame_part(name, pl.DataFrame(pyarrow.table(plain, table.column_names)))

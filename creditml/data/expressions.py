@@ -6,6 +6,7 @@ travel in model files, so only listed functions run: none of them reads a file o
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 
@@ -51,6 +52,10 @@ class Expression:
 
     def columns(self) -> list[str]:
         """Check the expression, and name the columns that it reads."""
+        return list(self._checked_columns())
+
+    @lru_cache(1024)  # noqa: B019  Scoring asks again for each batch.
+    def _checked_columns(self) -> tuple[str, ...]:
         bare = self._bare()
         called = set(re.findall(r"(\w+)\s*\(", bare)) - ROW_FUNCTIONS - _BEFORE_BRACKETS
         refused = sorted(called | (set(re.findall(r"\w+", bare)) & _OTHER_ROWS))
@@ -61,7 +66,7 @@ class Expression:
                 "let a loan see the future. Work such a column out beforehand, from earlier rows."
             )
         try:
-            return list(dict.fromkeys(pl.sql_expr(self.sql).meta.root_names()))
+            return tuple(dict.fromkeys(pl.sql_expr(self.sql).meta.root_names()))
         except pl.exceptions.PolarsError as error:
             raise self._failure(error) from None
 

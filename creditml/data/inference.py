@@ -35,7 +35,9 @@ def infer(column: pl.Series, hints: Hints, is_date: bool = False) -> Typed:
     cells = Cells(column)
     verdict = _Verdict(Format("date") if is_date else Format("number", hints.decimal))
     if cells.text.count():
-        verdict = _as_dates(cells, hints, is_date) or _as_numbers(cells, hints) or _Verdict(_TEXT)
+        verdict = _Verdict(_TEXT)
+        if is_date or values.has_digits(cells.distinct) or cells.dashes.any():
+            verdict = _as_dates(cells, hints, is_date) or _as_numbers(cells, hints) or verdict
         if verdict == _Verdict(_TEXT) and cells.text.str.contains("(?i)^(true|false)$").all():
             verdict = _Verdict(Format("boolean"))
     return convert(cells, verdict.format)._replace(doubt=verdict.doubt, guess=verdict.guess)

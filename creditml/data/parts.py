@@ -52,11 +52,14 @@ class Part:
     scan: pl.LazyFrame | None = None  # Of a file whose rows can be read a slice at a time.
 
 
-def frame_part(name: str, frame: pl.LazyFrame) -> Part:
+def frame_part(name: str, frame: pl.DataFrame | pl.LazyFrame) -> Part:
     def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
+        if isinstance(frame, pl.DataFrame):
+            return pl.DataFrame([*map(frame.get_column, names)])
         return frame.select(pl.selectors.by_name(names)).collect(engine="in-memory")
 
-    return Part(name, frame.collect_schema().names(), load)
+    is_read = isinstance(frame, pl.DataFrame)
+    return Part(name, frame.columns if is_read else frame.collect_schema().names(), load)
 
 
 def arrow_stretches(reader: Any) -> Iterator[Any]:

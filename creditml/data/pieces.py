@@ -11,7 +11,7 @@ import polars as pl
 from creditml.data import containers, database, inference
 from creditml.data.formats import Format, Hints
 from creditml.data.parts import Options, Part, check_width, frame_part
-from creditml.data.sources import Source, files_in, is_paths, open_source
+from creditml.data.sources import FileNote, Source, files_in, is_paths, open_source
 from creditml.errors import CreditmlError, listing
 
 MOST_ROWS, _MOST_CELLS = 2**17, 2**21
@@ -26,7 +26,7 @@ class Piece(NamedTuple):
 class Origin(NamedTuple):
     """Where a piece came from."""
 
-    notes: pl.DataFrame  # What `Source.notes` gives, unless an earlier piece had them.
+    notes: list[FileNote]  # What `Source.notes` gives, unless an earlier piece had them.
     place: Callable[[int], str]  # From a row of the piece to such as "line 7 of a.csv", or "".
 
 
@@ -55,7 +55,7 @@ def read_pieces(
                     known = {name: _settled(raw[name], known[name], source.hints) for name in known}
                 place = partial(_place, source, start, done)
                 yield Piece(raw, known, source.hints), Origin(notes, place)
-                notes, start = notes.clear(), start + len(raw)
+                notes, start = [], start + len(raw)
             done += start
 
 
@@ -87,7 +87,7 @@ def _tables(source: Source, known: Mapping[str, Format]) -> Iterator[pl.DataFram
     part, size = source.parts[0], max(1, min(MOST_ROWS, _MOST_CELLS // len(known)))
     if part.scan is None:
         whole = pl.DataFrame(source.raw(list(known), known))
-        yield from whole.iter_slices(size) if len(whole) else [whole]
+        yield from whole.iter_slices(size) if len(whole) > size else [whole]
         return
     with containers.reading(part.name):
         count = part.scan.select(pl.len()).collect().item()

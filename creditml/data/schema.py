@@ -15,7 +15,7 @@ from creditml.data.expressions import Expression
 from creditml.data.formats import Format
 from creditml.errors import CreditmlError
 from creditml.features.encoder import Column
-from creditml.kernels.arrays import Ints
+from creditml.kernels.arrays import Flags, Floats, Ints
 
 SourceType = Literal["number", "integer", "boolean", "date", "text"]
 FeatureType = Literal["number", "category"]
@@ -62,30 +62,29 @@ class Schema:
     def for_expressions(self, table: pl.DataFrame) -> pl.DataFrame:
         """The table as expressions see it: operands in their stored types, and derived columns."""
         rows = np.arange(len(table))
-        typed = table.with_columns(
-            _coerce(table[name], kind, rows, self.date_format)
+        operands = {
+            name: _coerce(table[name], kind, rows, self.date_format)
             for name, kind in self.operands.items()
-        )
+        }
+        typed = _with(table, operands.values())
         whole = [
-            _is_whole(typed[name])
+            _is_whole(values.to_numbers(operands[name], rows))
             for name, kind in self.operands.items()
-            if kind == "integer" and typed[name].dtype.is_float()
+            if kind == "integer" and operands[name].dtype.is_float()
         ]
         if mixed := [flags for flags in whole if flags.any()]:
             # One fraction in a batch must not turn another row's 36 into "36.0".
             parts = [self.for_expressions(typed.filter(side)) for side in (mixed[0], ~mixed[0])]
-            order = np.argsort(np.argsort(~mixed[0].to_numpy(), kind="stable"))
+            order = np.argsort(np.argsort(~mixed[0], kind="stable"))
             return pl.concat(parts, how="vertical_relaxed")[order]
         for name, sql in self.derive.items():
-            typed = typed.with_columns(
-                Expression(f"derive.{name}", sql).evaluate(typed).alias(name)
-            )
+            typed = _with(typed, [Expression(f"derive.{name}", sql).evaluate(typed).alias(name)])
         return typed
 
     def with_derived(self, table: pl.DataFrame, typed: pl.DataFrame | None = None) -> pl.DataFrame:
         """The table as it was read, and its derived columns."""
         typed = self.for_expressions(table) if typed is None else typed
-        return table.with_columns(typed[name] for name in self.derive)
+        return _with(table, (typed[name] for name in self.derive))
 
     def column(self, feature: pl.Series, rows: Ints) -> Column:
         """A feature's values, read as its stored type."""
@@ -112,7 +111,8 @@ def source_type(column: pl.Series, date_format: str | None) -> SourceType:
     if column.dtype == pl.Boolean:
         return "boolean"
     if values.is_number(column):
-        return "integer" if _is_whole(column).all() else "number"
+        is_whole = _is_whole(column.cast(pl.Float64).to_numpy()).all()
+        return "integer" if is_whole else "number"
     if column.dtype in (pl.Date, pl.Datetime):
         return "date"
     return "date" if _all_dates(column, date_format) else "text"
@@ -121,7 +121,8 @@ def source_type(column: pl.Series, date_format: str | None) -> SourceType:
 def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType:
     """Text is a category, unless it looks like numbers that were saved badly."""
     is_labels = column.name in categorical or values.is_text(column)
-    if is_labels and len(column) > _MOST_LABELS and (count := column.n_unique()) > _MOST_LABELS:
+    counts = column.rename("label").value_counts() if is_labels else pl.DataFrame()
+    if (count := len(counts)) > _MOST_LABELS:
         raise CreditmlError(
             f"The feature {column.name!r} has {count:,} different labels, and the limit is "
             f"{_MOST_LABELS:,}. Remove it, or derive a coarser column from it."
@@ -130,13 +131,14 @@ def feature_type(column: pl.Series, categorical: Collection[str]) -> FeatureType
         return "category"
     if values.is_number(column):
         return "number"
-    if not values.is_text(column) or _all_dates(column, None):
+    if values.is_text(column) and not values.has_digits(counts["label"]):
+        return "category"
+    if not values.is_text(column) or _all_dates(counts["label"], None):
         held = "dates" if values.is_text(column) else f"{column.dtype} values"
         raise CreditmlError(
             f"The feature {column.name!r} holds {held}. Derive a number from it, "
             f'such as "EXTRACT(year FROM {column.name})".'
         )
-    counts = column.rename("label").value_counts()
     counts = counts.with_columns(values.trimmed(counts["label"])).drop_nulls()
     labels, rows = counts.group_by("label").sum().sort("label").get_columns()
     plain = labels.cast(pl.Float64, strict=False).is_not_null()
@@ -159,10 +161,11 @@ def _coerce(column: pl.Series, kind: SourceType, rows: Ints, date_format: str | 
         return values.to_dates(column, rows, date_format)
     if kind == "integer" and column.dtype.is_integer():
         return column.cast(pl.Int64)
-    numbers = pl.Series(column.name, values.to_numbers(column, rows), nan_to_null=True)
+    floats = values.to_numbers(column, rows)
+    numbers = pl.Series(column.name, floats, nan_to_null=True)
     if kind == "boolean":
         return numbers != 0
-    return numbers.cast(pl.Int64) if kind == "integer" and _is_whole(numbers).all() else numbers
+    return numbers.cast(pl.Int64) if kind == "integer" and _is_whole(floats).all() else numbers
 
 
 def _as_text(column: pl.Series, rows: Ints) -> pl.Series:
@@ -178,6 +181,17 @@ def _all_dates(column: pl.Series, date_format: str | None) -> bool:
     return len(filled) > 0 and not values.parse_dates(filled, date_format).has_nulls()
 
 
-def _is_whole(column: pl.Series) -> pl.Series:
-    numbers = column.cast(pl.Float64).fill_nan(None)
-    return ((numbers == numbers.floor()) & (numbers.abs() < 2**63)).fill_null(True)
+def _is_whole(numbers: Floats) -> Flags:
+    """A blank counts as whole."""
+    return ~((numbers > np.floor(numbers)) | (np.abs(numbers) >= 2**63))
+
+
+def _with(table: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """What `with_columns` gives, without the query that costs more than one loan's score."""
+    table = table.clone()
+    for column in columns:
+        if column.name in table:
+            table.replace_column(table.get_column_index(column.name), column)
+        else:
+            table.insert_column(table.width, column)
+    return table

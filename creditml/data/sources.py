@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +15,9 @@ from creditml.data.formats import Format, Hints, Typed
 from creditml.data.parts import Note, Options, Part, check_width
 from creditml.data.values import RowError
 from creditml.errors import CreditmlError, suggestion
+from creditml.kernels.threads import parallel_map
 
+FileNote = tuple[str, str, str, int | None, int | None]  # A file, then a Note.
 _NOTES = {
     "file": pl.String, "what": pl.String, "text": pl.String,
     "first_line": pl.Int64, "last_line": pl.Int64,
@@ -44,6 +45,8 @@ class Source:
     path: Path | None
     options: Options
     unread: list[Path] = field(default_factory=list)  # A folder's other files.
+    # If given, it keeps each column that is loaded, for a caller that will ask again.
+    memory: dict[tuple[str, Format | None, bool], Typed] | None = None
     _heights: list[int] = field(default_factory=list)  # Of the parts, once they are loaded.
 
     @property
@@ -110,9 +113,13 @@ class Source:
                 return Typed(mended, typed.guess, typed.blanks, changed, typed.doubt)
             return typed
 
-        with self.locating(), ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            raw = self.raw(columns, known)
-            typed = dict(zip(columns, pool.map(convert, raw), strict=True))
+        memory = {} if self.memory is None else self.memory
+        keys = {name: (name, known.get(name), name in dates) for name in columns}
+        if new := [name for name, key in keys.items() if key not in memory or memory[key].doubt]:
+            with self.locating():
+                loaded = parallel_map(convert, self.raw(new, known))
+            memory.update(zip(map(keys.__getitem__, new), loaded, strict=True))
+        typed = {name: memory[key] for name, key in keys.items()}
         counts = [
             (name, spellings[name], one.format.kind, one.format.describe(), *one[2:4])
             for name, one in typed.items()
@@ -121,10 +128,13 @@ class Source:
             pl.DataFrame([one.column.alias(name) for name, one in typed.items()]),
             {name: one.format for name, one in typed.items()},
             {name: one.doubt for name, one in typed.items() if one.doubt},
-            {"reading": self.notes(), "values": pl.DataFrame(counts, _VALUES, orient="row")},
+            {
+                "reading": notes_table(self.notes()),
+                "values": pl.DataFrame(counts, _VALUES, orient="row"),
+            },
         )
 
-    def notes(self) -> pl.DataFrame:
+    def notes(self) -> list[FileNote]:
         """The sheet, encoding and separator that were used, and each run of skipped lines."""
         files = [file.name for file in self.files] or [""]
         rows = [
@@ -132,8 +142,8 @@ class Source:
             for file, part in zip(files, self.parts, strict=True)
             for note in part.notes
         ]
-        rows += [(file.name, *Note("file not read", "it is no data file")) for file in self.unread]
-        return pl.DataFrame(rows, _NOTES, orient="row")
+        unread = Note("file not read", "it is no data file")
+        return rows + [(file.name, *unread) for file in self.unread]
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -181,6 +191,10 @@ class Source:
         self._heights[:] = [len(part[0]) if part else 0 for part in loaded]
         with containers.reading(self.name):
             return [_joined(list(pieces)) for pieces in zip(*loaded, strict=True)]
+
+
+def notes_table(notes: list[FileNote]) -> pl.DataFrame:
+    return pl.DataFrame(notes, _NOTES, orient="row")
 
 
 def _joined(pieces: list[pl.Series]) -> pl.Series:

@@ -62,11 +62,23 @@ def refuse(column: pl.Series, wrong: Flags, rows: Ints, rule: str) -> None:
 
 
 def is_text(column: pl.Series) -> bool:
-    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
 
 
 def is_number(column: pl.Series) -> bool:
     return column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)
+
+
+def has_digits(text: pl.Series) -> bool:
+    """If not, it holds neither numbers nor dates."""
+    return text.cast(pl.String).str.contains(r"\d").any()
+
+
+def exact_integers(text: pl.Series) -> pl.Series | None:
+    """The text as integers, if each prints back unchanged, unlike 007."""
+    whole = text.cast(pl.Int64, strict=False)
+    is_exact = whole.null_count() == text.null_count() and whole.cast(pl.String).equals(text)
+    return whole if is_exact else None
 
 
 def to_numbers(column: pl.Series, rows: Ints) -> Floats:

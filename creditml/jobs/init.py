@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,7 @@ def init(
     }
     draft = Draft(scenario, path=path)
     with _keys_as_options(target_keys):
-        source = open_source(data, **among(_READING_KEYS))
+        source = replace(open_source(data, **among(_READING_KEYS)), memory={})
         if path is not None:
             _check_free(path, source, force)
         with source.locating():

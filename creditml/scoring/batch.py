@@ -11,6 +11,7 @@ That module, `scoring/<task>.py`, has:
 
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from creditml.backtest.pipeline import Pipeline
@@ -29,3 +30,10 @@ class Batch(NamedTuple):
     rows: Ints  # 0, 1, ...
     predictions: Floats
     reasons: Reasons  # Which rows are to get reasons.
+
+
+def spread(results: pl.DataFrame, kept: Ints, rows: int) -> pl.DataFrame:
+    """So many rows, with the results at the places `kept`, and nulls elsewhere."""
+    places = np.full(rows, np.nan)
+    places[kept] = np.arange(len(kept))
+    return results[pl.Series(places, nan_to_null=True).cast(pl.UInt32)]

@@ -36,10 +36,14 @@ class Contributions(NamedTuple):
     unit: str
 
 
+def features_of(pipeline: Pipeline) -> list[str]:
+    return list(dict.fromkeys(step.column for step in pipeline.encoder.steps))
+
+
 def contributions(pipeline: Pipeline, columns: Columns, rows: Ints) -> Contributions:
     """For the ascending `rows`. A value above 0 raises the prediction."""
     encoder, unit = pipeline.encoder, pipeline.estimator.score_scale().unit
-    features = list(dict.fromkeys(step.column for step in encoder.steps))
+    features = features_of(pipeline)
     values, baseline = np.zeros((len(features), len(rows))), 0.0
     if len(rows) == 0:
         return Contributions(features, values, np.nan, unit)

@@ -10,9 +10,10 @@ from creditml.backtest.pipeline import Pipeline
 from creditml.kernels.arrays import Flags, Floats
 from creditml.loans.lending import SCALE, decide, read_cost
 from creditml.models.scorecard.estimator import Scorecard
-from creditml.scoring.batch import Batch
+from creditml.scoring.batch import Batch, spread
 
 PREDICTION = "pd"
+_DECISIONS = pl.Enum(["approve", "decline"])
 _REASONS = 4
 _LEAST_PD = 1e-9  # Keeps the points finite.
 
@@ -30,6 +31,9 @@ def results(batch: Batch) -> dict[str, pl.Series]:
         }
         columns = decide(batch.predictions, cutoff.of_rows(costs, len(batch.rows)))
         declined = (columns["decision"] == "decline").to_numpy()
+        columns["decision"] = columns["decision"].cast(
+            _DECISIONS
+        )  # Far quicker to count and write.
     columns["grade"] = grades_of(batch.pipeline.record, batch.predictions)
     columns["points"] = pl.Series(_points(batch))
     columns |= _expected_loss(batch)
@@ -79,6 +83,6 @@ def _expected_loss(batch: Batch) -> dict[str, pl.Series]:
 def _reasons(batch: Batch, wanted: Flags) -> dict[str, pl.Series]:
     from creditml.scoring.reasons import principal_reasons
 
-    found = principal_reasons(batch.pipeline, batch.columns, np.flatnonzero(wanted), _REASONS)
-    places = pl.Series(np.cumsum(wanted) - 1).set(pl.Series(~wanted), None)
-    return {name: column.gather(places) for name, column in found.items()}
+    rows = np.flatnonzero(wanted)
+    found = pl.DataFrame(principal_reasons(batch.pipeline, batch.columns, rows, _REASONS))
+    return spread(found, rows, len(wanted)).to_dict()

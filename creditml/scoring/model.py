@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -38,10 +38,11 @@ class Model:
         A row that cannot be read has no results, and its cause in `error`. More than
         `max_bad_share` of such rows is an error. The options are those of `open_source`.
         """
-        account = Account(self.scorer(date, reasons))
-        batches = list(account.score(read_pieces(data, account.scorer.choose, **options)))
+        account = Account(replace(self.scorer(date, reasons), tallies=False))
+        pieces = read_pieces(data, account.scorer.choose, **options)
+        batches = [as_text(scores) for scores in account.score(pieces)]
         account.enforce(max_bad_share)
-        return pl.concat(map(as_text, batches), how="vertical_relaxed")
+        return pl.concat(batches, how="vertical_relaxed")
 
     def scorer(self, date: datetime.date | None, reasons: Reasons) -> Scorer:
         if reasons not in get_args(Reasons):

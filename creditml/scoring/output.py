@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import polars as pl
 
+from creditml.data import values
 from creditml.scoring.stream import as_text
 
 SUFFIXES = (".parquet", ".csv")
@@ -76,7 +77,15 @@ def _write_csv(batches: Iterator[pl.DataFrame], sink: _Hashing) -> None:
 
 def _as_text_in_a_spreadsheet(scores: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    text = pl.selectors.by_dtype(pl.String, pl.Categorical) | pl.selectors.enum()
-    names = pl.Series(scores.columns).str.replace(_FORMULA, "'$0")
-    quoted = scores.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$0"))
-    return quoted.rename(dict(zip(scores.columns, names, strict=True)))
+
+    def quoted(text: pl.Series) -> pl.Series:
+        return text.cast(pl.String).str.replace(_FORMULA, "'$0")
+
+    def is_risky(column: pl.Series) -> bool:
+        if isinstance(column.dtype, pl.Enum):
+            return column.dtype.categories.str.contains(_FORMULA).any()
+        return values.is_text(column)
+
+    names = quoted(pl.Series(scores.columns))
+    columns = (quoted(column) if is_risky(column) else column for column in scores)
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))

@@ -20,7 +20,7 @@ from creditml.features.categories import BLANK, Categories, CategoryMap
 from creditml.features.encoder import Columns
 from creditml.kernels.arrays import Ints
 from creditml.scoring import drift
-from creditml.scoring.batch import Batch, Reasons
+from creditml.scoring.batch import Batch, Reasons, spread
 from creditml.tasks import task_module
 
 _LAYOUT = r"(?i)^\s*((grand |sub)?totals?:?)?\s*$"
@@ -58,6 +58,7 @@ class Scorer:
     model_id: str
     date: datetime.date
     reasons: Reasons
+    tallies: bool = True  # Whether to count decisions, and the rows in the bins of drift.
 
     def choose(self, source: Source) -> dict[str, Format]:
         """The columns to read: those that the model needs, and what else of use the source has."""
@@ -82,15 +83,15 @@ class Scorer:
                 errors[cause] += len(error.rows)
                 kept = np.delete(kept, error.rows)
         if faults:
-            results = _spread(results, kept, len(raw))
+            results = spread(results, kept, len(raw))
         counts.rows, counts.errors = len(raw), errors
-        head = results.columns[: 1 + ("decision" in results)]
+        columns, head = results.get_columns(), 1 + ("decision" in results)
         scores = pl.DataFrame(
             [
-                *results.select(head),
-                pl.repeat(self.date, len(raw), eager=True).alias("score_date"),
+                *columns[:head],
+                pl.Series("score_date", [self.date], pl.Date).new_from_index(0, len(raw)),
                 _repeat(self.model_id, len(raw)).alias("model_id"),
-                *results.drop(head),
+                *columns[head:],
                 causes.alias("error"),
             ]
         )
@@ -135,9 +136,9 @@ class Scorer:
         values.refuse(pl.Series(name, predictions), ~np.isfinite(predictions), rows, rule)
         more = self._task.results(Batch(pipeline, table, columns, rows, predictions, self.reasons))
         decision = {"decision": more.pop("decision")} if "decision" in more else {}
-        for decided in decision.values():
+        for decided in decision.values() if self.tallies else ():
             counts.decisions.update(dict(decided.drop_nulls().value_counts().iter_rows()))
-        if reference := pipeline.record.get("reference"):
+        if self.tallies and (reference := pipeline.record.get("reference")):
             counts.tallies[None] = drift.tally(reference["score"], predictions)
             for feature, one in reference["features"].items():
                 counts.tallies[feature] = drift.tally(one, columns[feature])
@@ -178,6 +179,8 @@ def _unseen(
     for name, labels in known.items():
         column = columns[name]
         assert isinstance(column, Categories)
+        if labels.issuperset(column.labels):
+            continue
         is_new = drift.match_labels(column.labels, list(labels)) == len(labels)
         if is_new.any():
             new = is_new[column.codes]
@@ -191,6 +194,8 @@ def _unseen(
 
 def _require_ids(ids: pl.Series, rows: Ints) -> None:
     """A spreadsheet's line of totals, or of bare commas, must not get a decision."""
+    if ids.dtype.is_integer() and not ids.has_nulls():
+        return
     is_layout = ids.is_null()
     if not ids.dtype.is_integer():
         text = ids if ids.dtype == pl.String else values.to_labels(ids)
@@ -216,19 +221,11 @@ def _require_shares(piece: Piece, pipeline: Pipeline, rows: Ints) -> None:
 
 
 def _as_given(ids: pl.Series) -> pl.Series:
-    """Text becomes integers if each prints back unchanged, unlike 007."""
     if not values.is_text(ids):
         return ids
-    text = ids.cast(pl.String)
-    whole = text.cast(pl.Int64, strict=False)
-    return whole if whole.cast(pl.String).equals(text) else text
+    whole = values.exact_integers(text := ids.cast(pl.String))
+    return text if whole is None else whole
 
 
 def _repeat(text: str | None, rows: int) -> pl.Series:
-    return pl.repeat(text, rows, dtype=pl.Enum([text or ""]), eager=True)
-
-
-def _spread(results: pl.DataFrame, kept: Ints, rows: int) -> pl.DataFrame:
-    """The results at the places `kept`, and nulls elsewhere."""
-    places = pl.repeat(None, rows, dtype=pl.Int64, eager=True).scatter(kept, np.arange(len(kept)))
-    return results.select(pl.all().gather(places))
+    return pl.Series([text], dtype=pl.Enum([text or ""])).new_from_index(0, rows)

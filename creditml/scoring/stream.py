@@ -9,6 +9,7 @@ import polars as pl
 
 from creditml.data.formats import Format
 from creditml.data.pieces import Origin, Piece
+from creditml.data.sources import FileNote, notes_table
 from creditml.errors import CreditmlError
 from creditml.scoring import drift
 from creditml.scoring.scorer import Counts, Scored, Scorer
@@ -23,7 +24,7 @@ class Account:
 
     scorer: Scorer
     counts: Counts = field(default_factory=Counts)
-    notes: list[pl.DataFrame] = field(default_factory=list)
+    notes: list[FileNote] = field(default_factory=list)
     formats: dict[str, Format] = field(default_factory=dict)
     first_fault: str = ""
 
@@ -77,7 +78,7 @@ class Account:
         ]
         names = ["column", "type", "format", "blanks", "reformatted"]
         return {
-            "reading": pl.concat(self.notes),
+            "reading": notes_table(self.notes),
             "values": pl.DataFrame(values, names, orient="row"),
         }
 
@@ -86,8 +87,7 @@ class Account:
             place = origin.place(fault.row)
             self.first_fault = fault._replace(row=self.counts.rows + fault.row).describe()
             self.first_fault += f"\nThat is {place}." * bool(place)
-        if len(origin.notes) or not self.notes:
-            self.notes.append(origin.notes)
+        self.notes += origin.notes
         self.counts.add(scored.counts)
         return scored.scores
 
@@ -104,4 +104,4 @@ class Account:
 
 
 def as_text(scores: pl.DataFrame) -> pl.DataFrame:
-    return scores.cast({pl.selectors.enum(): pl.String})
+    return pl.DataFrame([one.cast(pl.String) if one.dtype == pl.Enum else one for one in scores])

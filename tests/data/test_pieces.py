@@ -8,6 +8,7 @@ import pytest
 from creditml import CreditmlError
 from creditml.data import conversion, parts, pieces
 from creditml.data.formats import Format
+from creditml.data.sources import notes_table
 
 KNOWN = {"n": Format("number"), "x": Format("number"), "note": Format("text")}
 TABLE = pl.DataFrame({"n": range(600)}).with_columns(
@@ -79,7 +80,7 @@ def test_layout_and_damage_keep_their_lines(tmp_path):
     rows = TABLE.with_columns(note=pl.lit("plain")).write_csv()
     (path := tmp_path / "a.csv").write_text(f"Tonight\n{rows}Total,5,\n")
     table, origins = read(path)
-    notes = pl.concat([origin.notes for origin in origins])
+    notes = notes_table([note for origin in origins for note in origin.notes])
     assert len(table) == 600
     assert notes.select("what", "first_line").rows() == [("title", 1), ("totals", 603)]
     path.write_text(rows.replace("\n500,", "\n500,1,"))

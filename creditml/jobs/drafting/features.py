@@ -8,6 +8,7 @@ from creditml.errors import CreditmlError, listing
 from creditml.jobs.drafting import profile
 from creditml.jobs.drafting.draft import Draft
 from creditml.jobs.drafting.profile import Reason
+from creditml.kernels.threads import parallel_map
 from creditml.scenario.loading import load_scenario
 from creditml.scenario.scenario import Scenario
 
@@ -21,10 +22,12 @@ def propose_features(
     draft.left_out |= {name: reason for name, reason in others.items() if reason}
     data["features"], data["categorical"] = [name for name in others if not others[name]], []
     draft.guesses["data.categorical"] = "These look like codes for categories, not amounts."
-    for name in draft.features:
-        if name in mixed or profile.is_coded(frame[name]):
+    columns = [frame[name] for name in draft.features]
+    found = parallel_map(lambda one: (profile.is_coded(one), profile.special_codes(one)), columns)
+    for name, (is_coded, codes) in zip(draft.features, found, strict=True):
+        if is_coded or name in mixed:
             data["categorical"].append(name)
-        elif codes := profile.special_codes(frame[name]):
+        elif codes:
             draft.special[name] = codes
 
 

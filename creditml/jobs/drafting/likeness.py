@@ -13,7 +13,7 @@ import polars as pl
 from creditml.data import values
 from creditml.data.words import mentions
 from creditml.jobs.drafting.profile import filled_values
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Ints, Singles
 from creditml.kernels.threads import parallel_map
 
 FEWEST_OWNERS = 20
@@ -26,25 +26,22 @@ _AMOUNT = r"amount|amt|income|salary|balance|limit|price|value|score|days|months
 def find_owner(frame: pl.DataFrame, outcome: pl.Series, passed_over: Collection[str]) -> str | None:
     """The column whose rows end alike, or are alike in many other columns. The clearest wins."""
     plain = [one for one in frame if _is_comparable(one) and one.name not in passed_over]
-    witnesses = plain[:: len(plain) // _MOST_WITNESSES + 1]
-    pairs = parallel_map(_pairs, plain)
-
-    def evidence(key: pl.Series, rows: Ints) -> float:
-        others = pl.DataFrame([one for one in witnesses if one.name != key.name])[rows.ravel()]
-        ranks = [outcome[rows.ravel()].rank(), *others.select(pl.all().rank())]
-        own, *rest = (_likeness(one.fill_null(0).to_numpy().reshape(2, -1)) for one in ranks)
-        told = [one for one in rest if one is not None]
-        alike = sum(one >= _COLUMN_LIKENESS for one in told)
-        is_owner = (own or 0) >= _OUTCOME_LIKENESS or alike >= max(2, len(told) / 4)
-        return is_owner * ((own or 0) + sum(told))
-
-    found = {
-        key.name: (evidence(key, rows), values.is_text(key))
-        for key, rows in zip(plain, pairs, strict=True)
-        if rows is not None
-    }
-    best = max(found, key=found.__getitem__, default=None)
-    return best if best is not None and found[best][0] else None
+    pairs = zip(plain, parallel_map(_pairs, plain), strict=True)
+    keys = [(key, rows) for key, rows in pairs if rows is not None]
+    if not keys:
+        return None
+    used = np.unique(np.concatenate([rows.ravel() for _, rows in keys]))
+    witnesses = pl.DataFrame(plain[:: len(plain) // _MOST_WITNESSES + 1])[used]
+    ranks = witnesses.select(pl.all().rank().fill_null(0)).to_numpy()
+    ranks = np.column_stack([outcome[used].rank().to_numpy(), ranks]).astype(np.float32)
+    found = {}
+    for key, rows in keys:
+        own, *rest = _likeness(*ranks[np.searchsorted(used, rows)])
+        others = np.array(rest)[~np.isnan(rest) & (np.array(witnesses.columns) != key.name)]
+        alike = np.count_nonzero(others >= _COLUMN_LIKENESS)
+        if own >= _OUTCOME_LIKENESS or alike >= max(2, len(others) / 4):
+            found[key.name] = (np.nansum([own, *others]), values.is_text(key))
+    return max(found, key=found.__getitem__, default=None)
 
 
 def _is_comparable(column: pl.Series) -> bool:
@@ -56,7 +53,8 @@ def _pairs(column: pl.Series) -> Ints | None:
     count = cast(int, column.approx_n_unique()) if _may_be_key(column) else 0
     if count < max(FEWEST_OWNERS, column.count() ** 0.5 / 2):  # So few are categories.
         return None
-    stride = count // _MOST_VALUES + 1
+    repeats = max(column.count() - count, count // 20)  # The count is only roughly right.
+    stride = min(count, repeats) // _MOST_VALUES + 1
     key, row = pl.col("key"), pl.col("row")
     rows = column.rename("key").to_frame().with_row_index("row")
     some = rows.filter(key.is_not_null() & (key.hash() % stride == 0))
@@ -76,16 +74,15 @@ def _may_be_key(column: pl.Series) -> bool:
     return not (mentions(column.name, _AMOUNT) or (some > np.floor(some)).any())
 
 
-def _likeness(ranks: Floats) -> float | None:
-    """How much nearer a row is to its partner than to the next value's, from 0 to 1.
+def _likeness(first: Singles, second: Singles) -> Singles:
+    """For each column of ranks, how much nearer a row is to its partner than to the next value's.
 
-    The unit is the distance between strangers, and None says that there is none. What chance could
+    The unit is the distance between strangers, and NaN says that there is none. What chance could
     give counts as 0.
     """
-    first, second = ranks
-    strangers = np.abs(first - np.roll(second, len(second) // 2)).mean()
-    if not strangers:
-        return None
+    strangers = np.abs(first - np.roll(second, len(second) // 2, axis=0)).mean(axis=0)
     gains = np.abs(first[:-1] - second[1:]) - np.abs(first - second)[:-1]
-    is_clear = gains.mean() > _LEAST_Z * gains.std() / np.sqrt(len(gains))
-    return float(is_clear * gains.mean() / strangers)
+    gain = gains.mean(axis=0)
+    is_clear = gain > _LEAST_Z * gains.std(axis=0) / np.sqrt(len(gains))
+    likeness: Singles = is_clear * gain / np.where(strangers > 0, strangers, np.nan)
+    return likeness

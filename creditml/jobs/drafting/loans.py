@@ -43,12 +43,8 @@ def _propose(draft: Draft, reading: Reading) -> None:
     data, target = draft.scenario["data"], draft.scenario["target"]
     statuses = _read_statuses(target, reading.frame[target["column"]])
     counted = statuses != Status.IGNORE
-    frame = reading.frame.filter(counted)
-    reasons = {
-        column.name: profile.why_unusable(column, reading.doubts.get(column.name))
-        for column in frame
-        if column.name != target["column"]
-    }
+    frame = reading.frame if counted.all() else reading.frame.filter(counted)
+    reasons = profile.reasons_by_column(frame.drop(target["column"]), reading.doubts)
     dates = {name: frame[name] for name in profile.left_out_as("date", reasons)}
     bad = statuses[counted] == Status.BAD
     _propose_keys(draft, frame, bad, reasons)

@@ -11,6 +11,7 @@ from creditml.data.dates import LOOKS_LIKE_DATE
 from creditml.data.schema import feature_type, source_type
 from creditml.data.words import mentions
 from creditml.errors import CreditmlError
+from creditml.kernels.threads import parallel_map
 
 _IDENTIFIER = (
     r"(id|uuid|guid|key)$|^id|(loan|account|acct|contract|application|listing|customer|client) ?"
@@ -52,12 +53,21 @@ def left_out_as(kind: str, reasons: Mapping[str, Reason | None]) -> list[str]:
     return [name for name, reason in reasons.items() if reason and reason.kind == kind]
 
 
-def why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | None:
-    """`doubt` is the reader's, about text that looks like numbers or dates."""
+def reasons_by_column(
+    frame: pl.DataFrame, doubts: Mapping[str, CreditmlError]
+) -> dict[str, Reason | None]:
+    """Why each column is no feature. The doubts are the reader's."""
+    found = parallel_map(lambda one: _why_unusable(one, doubts.get(one.name)), frame.get_columns())
+    return dict(zip(frame.columns, found, strict=True))
+
+
+def _why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | None:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Time, pl.Duration):
         return Reason("unreadable", f"it holds {column.dtype} values")
-    filled = filled_values(column)
-    distinct = filled.unique()
+    distinct = column.unique()
+    is_tidy = values.is_text(column) and values.trimmed(distinct).equals(distinct)
+    filled = column.drop_nulls() if is_tidy else filled_values(column)
+    distinct = filled_values(distinct).unique()
     if filled.is_empty():
         return Reason("empty")
     if len(distinct) == 1 and len(column) - len(filled) < max(1, 0.01 * len(column)):
@@ -66,7 +76,7 @@ def why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | Non
         return Reason("protected attribute", attribute)
     if column.dtype == pl.Date:
         return Reason("date", "to use it, derive a number from it")
-    if is_identifier(filled) or mentions(column.name, _PERSONAL):
+    if is_identifier(filled, len(distinct)) or mentions(column.name, _PERSONAL):
         return Reason("identifier")
     if doubt and (len(distinct) > _MOST_MIXED or distinct.str.contains(LOOKS_LIKE_DATE).any()):
         return Reason("unreadable", str(doubt))
@@ -78,12 +88,11 @@ def why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | Non
 def filled_values(column: pl.Series) -> pl.Series:
     if values.is_text(column):
         return values.trimmed(column).drop_nulls()
-    return (column.fill_nan(None) if column.dtype.is_float() else column).drop_nulls()
+    return column.drop_nulls() if column.has_nulls() else column  # The reader leaves no NaN.
 
 
-def is_identifier(filled: pl.Series) -> bool:
+def is_identifier(filled: pl.Series, distinct: int) -> bool:
     """Named like one and varied, or never repeating where a measurement would."""
-    distinct = filled.n_unique()
     if named_as_identifier(filled.name) and distinct > min(_MOST_CODES, len(filled) / 2):
         return True
     if distinct < max(len(filled), 30):
@@ -117,8 +126,8 @@ def special_codes(column: pl.Series) -> list[int]:
     """Values that look like codes for "unknown": small negatives, or nines, set apart."""
     if not column.dtype.is_numeric():
         return []
-    numbers = filled_values(column).cast(pl.Float64).to_numpy()
-    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    numbers = column.unique().cast(pl.Float64).to_numpy()
+    distinct = np.sort(numbers[np.isfinite(numbers)])
     if len(distinct) < 8:
         return []
     negative, codes = distinct[distinct < 0], []
@@ -127,7 +136,7 @@ def special_codes(column: pl.Series) -> list[int]:
     nines = [code for code in distinct[-3:] if _is_nines(code)]
     if nines and distinct[-1] == nines[-1] and nines[0] > 2 * distinct[-1 - len(nines)]:
         codes += map(int, nines)
-    return [code for code in codes if counts[distinct == code][0] >= 3]
+    return [code for code in codes if (column.cast(pl.Float64) == code).sum() >= 3]
 
 
 def _is_nines(code: float) -> bool:

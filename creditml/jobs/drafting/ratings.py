@@ -53,11 +53,8 @@ def _propose(draft: Draft, reading: Reading) -> None:
     frame, target = reading.frame, draft.scenario["target"]["column"]
     notches = read_ratings(frame[target], np.arange(len(frame))).notches
     rated = frame.filter(notches != UNRATED)
-    reasons = {
-        column.name: _why_not_for_unrated(column)
-        or profile.why_unusable(column, reading.doubts.get(column.name))
-        for column in frame.drop(target)
-    }
+    reasons = profile.reasons_by_column(frame.drop(target), reading.doubts)
+    reasons = {name: _why_not_for_unrated(frame[name]) or why for name, why in reasons.items()}
     _propose_keys(draft, rated, pl.Series(notches[notches != UNRATED]), reasons)
     dates = roles.date_candidates(
         {name: rated[name] for name in profile.left_out_as("date", reasons)}, ()

@@ -82,14 +82,14 @@ def _propose_group(draft: Draft, frame: pl.DataFrame) -> None:
 
 def _propose_features(draft: Draft, reading: Reading) -> None:
     target, reasons = draft.scenario["target"], dict[str, Reason | None]()
-    for column in reading.frame:
-        reason = profile.why_unusable(column, reading.doubts.get(column.name))
-        if mentions(column.name, _CLOCK):
+    for name, reason in profile.reasons_by_column(reading.frame, reading.doubts).items():
+        column = reading.frame[name]
+        if mentions(name, _CLOCK):
             reason = Reason("date")
         elif reason and reason.kind == "identifier" and _is_amount(column):
             reason = None
-        if target.get("lead") or column.name != target["column"]:
-            reasons[column.name] = reason
+        if target.get("lead") or name != target["column"]:
+            reasons[name] = reason
     propose_features(draft, reading.frame, reasons, reading.doubts)
 
 

@@ -26,7 +26,9 @@ _NOT_A_START = rf"{_PLANNED}|birth\w*|dob|earliest|last|closed?|default\w*|paid|
 
 def propose_id(columns: list[pl.Series]) -> str | None:
     """An identifier that every row has and no two share. One named so comes first."""
-    keys = [one.name for one in columns if _different(one) == len(one) and is_identifier(one)]
+    keys = [
+        one.name for one in columns if _different(one) == len(one) and is_identifier(one, len(one))
+    ]
     return min(keys, key=lambda name: not named_as_identifier(name), default=None)
 
 
