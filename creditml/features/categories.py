@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from creditml.errors import CreditmlError, listing
 from creditml.evaluation.binning import bin_codes, exact
@@ -14,7 +13,7 @@ from creditml.evaluation.evidence import cautious_evidence
 from creditml.evaluation.splitters import count_units
 from creditml.features.numeric import fit_numeric, require_floats
 from creditml.features.style import Style, Training
-from creditml.kernels.arrays import Bytes, Floats, frozen
+from creditml.kernels.arrays import Bytes, Floats, Ints, frozen
 from creditml.kernels.codes import Codes, add_by_code, look_up
 from creditml.kernels.evidence import LEAST_SUPPORT
 from creditml.models.inputs import MOST_CATEGORIES
@@ -22,6 +21,7 @@ from creditml.models.inputs import MOST_CATEGORIES
 __all__ = ["BLANK", "LEAST_SUPPORT", "Categories", "CategoryMap", "fit_categories", "fit_ordered"]
 BLANK = ""  # The label of a blank cell.
 _MOST_KEPT = MOST_CATEGORIES - 1
+_PROBED = 4_000  # Rows.
 
 
 class Categories(NamedTuple):
@@ -67,7 +67,7 @@ def fit_categories(
     support, shares = np.zeros((2, len(column.labels)))
     add_by_code(frozen(column.codes, np.int32), frozen(training.weight), support, shares)
     if training.groups is not None:
-        support[:] = count_units(column.codes, len(column.labels), training.groups)
+        support[:] = _groups_by_label(column, training.groups, style.least_support)
     common = np.flatnonzero(support >= style.least_support)
     kept = common[np.argsort(-shares[common], kind="stable")][:_MOST_KEPT]
     pooled = style.bins or support.sum() - support[kept].sum() >= style.least_support
@@ -125,7 +125,16 @@ def fit_ordered(
     return CategoryMap(labels, values, mapping.suffixes[: 1 + mapping.flag_blanks] + flagged)
 
 
-def _places(labels: list[str], known: list[str]) -> NDArray[np.int64]:
+def _groups_by_label(column: Categories, groups: Ints, enough: int) -> Ints:
+    """How many groups have each label: exactly below `enough`, and otherwise at least that."""
+    codes, count = column.codes, len(column.labels)
+    some = slice(None, None, 1 + len(codes) // _PROBED)  # They settle the common labels.
+    probed = count_units(codes[some], count, groups[some])
+    unsettled = np.flatnonzero((probed < enough).take(codes))
+    return np.maximum(probed, count_units(codes[unsettled], count, groups[unsettled]))
+
+
+def _places(labels: list[str], known: list[str]) -> Ints:
     """Each label's place among the `known`, or else the place after them.
 
     A label that is not known matches one that differs only in case, unless two do.
@@ -140,5 +149,5 @@ def _places(labels: list[str], known: list[str]) -> NDArray[np.int64]:
     )
 
 
-def _cells(level_of_code: NDArray[np.int64], column: Categories) -> Bytes:
+def _cells(level_of_code: Ints, column: Categories) -> Bytes:
     return (level_of_code + 1).astype(np.uint8).take(column.codes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.evaluation.binning import bin_numbers, exact, padded, without
-from creditml.evaluation.quantiles import Distribution, distribution, sample_rows
+from creditml.evaluation.quantiles import Distribution, distribution
 from creditml.features.style import Style, Training, Transform
 from creditml.kernels.arrays import Floats, frozen
 from creditml.kernels.binning import BINS, apply_pieces
@@ -76,7 +76,7 @@ def fit_numeric(
     blanks = int(np.count_nonzero(np.isnan(plain))) if style.impute else 0
     if style.impute or style.transform == "rank":
         # Where the median itself will stand in the column, it is exact.
-        rows = slice(None) if blanks and style.transform == "none" else sample_rows(len(plain))
+        rows = slice(None) if blanks and style.transform == "none" else training.sampled
         spread = distribution(plain[rows], weight[rows])
     if style.transform == "rank":
         edges, pieces = _rank(spread)

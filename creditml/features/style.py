@@ -1,12 +1,12 @@
 """How a model wants its columns, and the training rows that transforms learn from."""
 
+import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from creditml.evaluation.binning import Rules
 from creditml.evaluation.evidence import Outcomes
+from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.evidence import LEAST_SUPPORT
 
@@ -44,14 +44,17 @@ class Style(NamedTuple):
         return self._replace(impute=impute, codes=codes, bins=self.bins and as_given)
 
 
-@dataclass(frozen=True)
 class Training:
-    """The training rows. Every weight is above 0."""
+    """The training rows, shared by the threads that fit their columns. Every weight is above 0."""
 
-    target: Floats
-    weight: Floats
-    groups: Ints | None
+    def __init__(self, target: Floats, weight: Floats, groups: Ints | None) -> None:
+        self.target, self.weight, self.groups = target, weight, groups
+        self.sampled = sample_rows(len(target))  # Enough for quantiles.
+        self._outcomes: Outcomes | None = None
+        self._lock = threading.Lock()  # Python 3.11's cached_property has one for all instances.
 
-    @cached_property
+    @property
     def outcomes(self) -> Outcomes:
-        return Outcomes.of(self.target, self.weight)
+        with self._lock:
+            self._outcomes = self._outcomes or Outcomes.of(self.target, self.weight)
+            return self._outcomes

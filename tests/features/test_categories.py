@@ -88,3 +88,14 @@ def test_a_label_matches_in_another_case_unless_two_would(known, places):
     )
     CategoryMap(known, np.arange(3.0)[None]).apply(column, out)
     assert out[0].tolist() == places
+
+
+def test_a_label_needs_ten_groups_however_many_rows_it_has():
+    rows = np.arange(30_000)
+    codes, groups = np.zeros(len(rows), np.int32), rows.copy()
+    codes[:9_000], groups[:9_000] = 1, rows[:9_000] % 9  # Many rows, of nine borrowers.
+    codes[20_001:20_011] = 2  # Ten borrowers, most of whom a sample would miss.
+    training = Training(rows % 2 * 1.0, np.ones(len(rows)), groups)
+    column = Categories(codes, ["common", "few borrowers", "just enough"])
+    mapping = fit_categories(Style("none", impute=False, codes=True), column, training)
+    assert mapping.labels == ["common", "just enough"]
