@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -25,7 +25,12 @@ from creditml.kernels.threads import parallel_map
 from creditml.scenario.model_entry import SELECTED
 from creditml.scenario.sections import Inner
 
-_Outcomes = list[tuple[Fit, Floats]]  # For each period, a fit and its test predictions.
+_Job = tuple[list[Period], Recipe]  # A model, and periods that share the settings of the first.
+
+
+class _Outcome(NamedTuple):
+    fit: Fit
+    predictions: Floats  # For its period's test rows.
 
 
 @dataclass(frozen=True)
@@ -99,63 +104,71 @@ def run_backtest(
     """`progress` hears the share that is done. A Dask `client`'s workers do the fits."""
     final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
     periods = [*(period for period in planned if not period.skipped), final]
-    spells: dict[str, list[Period]] = {}  # Periods that share the settings of the first.
-    for period in periods:
-        spells.setdefault(period.tuned_in or period.name, []).append(period)
-    jobs = [(spell, one) for spell in spells.values() for one in recipes if not one.kind.blends]
-    # The longest first, so that threads end together.
-    jobs.sort(key=lambda job: -sum(len(period.train) for period in job[0]))
-    work = [len(spell[0].train) * len(recipe.schema.features) for spell, recipe in jobs]
+    fits = _Fits(sample, _plan_jobs(periods, recipes), inner, final)
+    work = [len(spell[0].train) * len(recipe.schema.features) for spell, recipe in fits.jobs]
     done: list[int] = []
-    by_job: dict[tuple[str, str], tuple[Fit, Floats]] = {}
+    by_period: dict[str, dict[str, _Outcome]] = {period.name: {} for period in periods}
 
-    def keep(place: int, outcomes: _Outcomes) -> None:
-        spell, recipe = jobs[place]
+    def keep(place: int, outcomes: list[_Outcome]) -> None:
+        spell, recipe = fits.jobs[place]
         for period, outcome in zip(spell, outcomes, strict=True):
-            by_job[period.name, recipe.entry.name] = outcome
+            by_period[period.name][recipe.entry.name] = outcome
         done.append(work[place])
         progress(sum(done) / sum(work))
 
-    def run_blends(period: Period) -> None:
-        for recipe in (recipe for recipe in recipes if recipe.kind.blends):
-            members, tested = zip(
-                *(by_job[period.name, name] for name in recipe.entry.members or ()), strict=True
-            )
-            with naming_model(recipe.entry.name):
-                fit = blend(recipe, _as_drawn(sample, period), list(members))
-            by_job[period.name, recipe.entry.name] = (
-                fit,
-                fit.pipeline.predict_matrix(np.array(tested).T),
-            )
-
     progress(0.0)
-    fits = _Fits(sample, jobs, inner, final)
     if client:
         _spread(client, fits, keep)
     else:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FitWarning)  # The run reports their concerns itself.
-            each(lambda place: keep(place, fits.run(place)), range(len(jobs)), sample)
-    parallel_map(run_blends, periods)
-    names = [recipe.entry.name for recipe in recipes]
-    lines = {name: [by_job[period.name, name] for period in periods] for name in names}
-    if len(names) > 1:
-        lines[SELECTED] = [
-            min(rivals, key=lambda outcome: outcome[0].inner_loss)
-            for rivals in zip(*lines.values(), strict=True)
-        ]
-    tracks = {
-        name: Track(
-            [fit for fit, _ in line[:-1]],
-            np.concatenate([tested for _, tested in line]),
-            line[-1][0],
-        )
-        for name, line in lines.items()
-    }
+            each(lambda place: keep(place, fits.run(place)), range(len(fits.jobs)), sample)
+    parallel_map(
+        lambda period: _add_blends(by_period[period.name], recipes, _as_drawn(sample, period)),
+        periods,
+    )
     if sample.groups is None and periods[0].repeats is not None:
         # Draws test a row several times. As a group of its own, it counts once in every interval.
         sample = replace(sample, groups=final.train)
-    return Results(recipes[0].task, sample, planned, tracks)
+    return Results(recipes[0].task, sample, planned, _tracks(list(by_period.values()), recipes))
+
+
+def _plan_jobs(periods: list[Period], recipes: list[Recipe]) -> list[_Job]:
+    """The longest first, so that threads end together."""
+    spells: dict[str, list[Period]] = {}
+    for period in periods:
+        spells.setdefault(period.tuned_in or period.name, []).append(period)
+    jobs = [(spell, one) for spell in spells.values() for one in recipes if not one.kind.blends]
+    return sorted(jobs, key=lambda job: -sum(len(period.train) for period in job[0]))
+
+
+def _add_blends(outcomes: dict[str, _Outcome], recipes: list[Recipe], sample: Sample) -> None:
+    """`outcomes` are one period's, by model."""
+    for recipe in (recipe for recipe in recipes if recipe.kind.blends):
+        members = [outcomes[name] for name in recipe.entry.members or ()]
+        with naming_model(recipe.entry.name):
+            fit = blend(recipe, sample, [member.fit for member in members])
+        forecasts = np.array([member.predictions for member in members]).T
+        outcomes[recipe.entry.name] = _Outcome(fit, fit.pipeline.predict_matrix(forecasts))
+
+
+def _tracks(by_period: list[dict[str, _Outcome]], recipes: list[Recipe]) -> dict[str, Track]:
+    """The last of the periods is the final fit."""
+    names = [recipe.entry.name for recipe in recipes]
+    lines = {name: [outcomes[name] for outcomes in by_period] for name in names}
+    if len(names) > 1:
+        lines[SELECTED] = [
+            min(rivals, key=lambda outcome: outcome.fit.inner_loss)
+            for rivals in zip(*lines.values(), strict=True)
+        ]
+    return {
+        name: Track(
+            [outcome.fit for outcome in tested],
+            np.concatenate([outcome.predictions for outcome in tested]),
+            final.fit,
+        )
+        for name, (*tested, final) in lines.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -163,11 +176,11 @@ class _Fits:
     """The fits of a backtest. Each depends on no other, so any thread or machine may run it."""
 
     sample: Sample
-    jobs: list[tuple[list[Period], Recipe]]
+    jobs: list[_Job]
     inner: Inner
     final: Period
 
-    def run(self, place: int) -> _Outcomes:
+    def run(self, place: int) -> list[_Outcome]:
         sample, ((period, *later), recipe) = self.sample, self.jobs[place]
         is_final = period is self.final
         with naming_model(recipe.entry.name):
@@ -177,10 +190,10 @@ class _Fits:
             baseline = fit_baseline(fit.pipeline.encoder.steps, sample.columns, sample.weight)
             fit = replace(fit, pipeline=replace(fit.pipeline, baseline=baseline))
         pairs = zip([fit, *refits], [period, *later], strict=True)
-        return [(one, one.pipeline.predict(sample.columns, own.test)) for one, own in pairs]
+        return [_Outcome(one, one.pipeline.predict(sample.columns, own.test)) for one, own in pairs]
 
 
-def _spread(client: Any, fits: _Fits, keep: Callable[[int, _Outcomes], None]) -> None:
+def _spread(client: Any, fits: _Fits, keep: Callable[[int, list[_Outcome]], None]) -> None:
     shared = share(client, fits)
     places = {
         client.submit(_run_on_worker, shared, place, priority=-place): place
@@ -190,7 +203,7 @@ def _spread(client: Any, fits: _Fits, keep: Callable[[int, _Outcomes], None]) ->
         keep(places[future], future.result())
 
 
-def _run_on_worker(fits: _Fits, place: int) -> _Outcomes:
+def _run_on_worker(fits: _Fits, place: int) -> list[_Outcome]:
     """Both settings stay: a task that undid them at its end would undo them for its neighbours."""
     warnings.simplefilter("ignore", FitWarning)
     threadpool_limits(limits=1, user_api="blas")  # Or the last bits would differ.

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
-from creditml.features.encoder import Encoder, fit_encoder
-from creditml.kernels.arrays import Floats, Ints
+from creditml.features.encoder import Encoder, as_index, fit_encoder
+from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.threads import parallel_map
 from creditml.models.base import Estimator, Rows
 from creditml.models.imbalance import rebalance, with_class_weights
@@ -43,9 +43,10 @@ class Encoded:
     @classmethod
     def of(cls, recipe: Recipe, sample: Sample, rows: Ints) -> "Encoded":
         columns = {name: sample.columns[name] for name in recipe.schema.features}
-        target, groups = recipe.target(sample)[rows], sample.groups_of(rows)
-        weight = sample.weight[rows]
-        weight /= weight.mean()
+        index = as_index(rows)
+        target, weight = frozen(recipe.target(sample)[index]), sample.weight[index]
+        weight = frozen(weight if (mean := weight.mean()) == 1 else weight / mean)
+        groups = sample.groups_of(index)
         encoder = fit_encoder(recipe.style, columns, rows, target, weight, groups)
         matrix = encoder.transform(columns, rows)
         return cls(recipe, sample, encoder, Rows(matrix, target, weight), rows)

@@ -38,7 +38,7 @@ class Sample:
     held_out: Flags | None = None
     grades: Floats | None = None  # Finer than a 0/1 target, and above 0 where that is 1.
 
-    def groups_of(self, rows: Ints) -> Ints | None:
+    def groups_of(self, rows: Ints | slice) -> Ints | None:
         return None if self.groups is None else self.groups[rows]
 
 
