@@ -4,15 +4,22 @@ Both sides of `run` fit a logit and boosting with the same periods, inner folds 
 Quality is boosting's AUC.
 """
 
+import contextlib
+import io
 import json
 import pickle
+import runpy
+import sys
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
+import creditml
 from benchmarks.loan_book import FEATURES, TREES, python, write_book
 from benchmarks.suites.boosting import fit_xgboost
 from benchmarks.timing import OURS, Contest, auc_of
@@ -24,11 +31,21 @@ SCRIPTS = Path(__file__).parents[1] / "scripts"
 def contests(scale):
     with TemporaryDirectory() as name:
         folder = Path(name)
-        yield _run(folder, round(40_000 * max(scale, 0.2)), target=2)
+        yield _run(folder, _small(scale), target=2)
+        yield _run_on_frame(folder, _small(scale))
         yield _run(folder, round(1_000_000 * scale), target=3)
         _save_peer_models(folder)
         yield _score(folder, 1_000, "scikit-learn", "pipeline", target=1.2)
         yield _score(folder, round(10_000_000 * scale), "XGBoost", "xgboost", target=3)
+
+
+def one_thread(scale):
+    with TemporaryDirectory() as name:
+        yield _run(Path(name), _small(scale), target=2)
+
+
+def _small(scale):
+    return round(40_000 * max(scale, 0.2))
 
 
 def _run(folder, rows, target):
@@ -42,13 +59,40 @@ def _run(folder, rows, target):
         python(SCRIPTS / "backtest.py", scenario, folder / "script")
         return folder / "script"
 
-    def pooled_auc(out):
-        tested = pl.read_parquet(out / "predictions.parquet").filter(model="boosting")
-        return roc_auc_score(tested["actual"], tested["prediction"])
+    sides = {OURS: ours, "glum and LightGBM": script}
+    return Contest(f"`run`, {rows:,} loans", target, sides, _POOLED_AUC, warm_up=ours)
+
+
+def _run_on_frame(folder, rows):
+    """In this process, with everything imported. Both sides write their results."""
+    scenario = write_book(folder, rows)
+    loans = pl.read_parquet(folder / "loans.parquet")
+
+    def ours():
+        creditml.run(scenario, loans, out=folder / "ours")
+        return folder / "ours"
+
+    def script():
+        arguments = [SCRIPTS / "backtest.py", scenario, folder / "script"]
+        with patch.object(sys, "argv", arguments), contextlib.redirect_stdout(io.StringIO()):
+            runpy.run_path(str(arguments[0]))
+        return folder / "script"
+
+    def warm_up():
+        import_module("glum")
+        import_module("lightgbm")
+        ours()
 
     sides = {OURS: ours, "glum and LightGBM": script}
-    quality = auc_of(None)._replace(measure=pooled_auc)
-    return Contest(f"`run`, {rows:,} loans", target, sides, quality, warm_up=ours)
+    return Contest(f"`creditml.run` on a frame, {rows:,} loans", 2, sides, _POOLED_AUC, warm_up)
+
+
+def _pooled_auc(out):
+    tested = pl.read_parquet(out / "predictions.parquet").filter(model="boosting")
+    return roc_auc_score(tested["actual"], tested["prediction"])
+
+
+_POOLED_AUC = auc_of(None)._replace(measure=_pooled_auc)
 
 
 def _is_bad(loans):

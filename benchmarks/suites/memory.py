@@ -5,14 +5,22 @@ Linux only.
 """
 
 import os
+import statistics
 import time
+import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from benchmarks import loan_book
 from benchmarks.loan_book import FEATURES, python, write_book
 from benchmarks.shapes import Shape
+from creditml.backtest.sample import build_sample
+from creditml.backtest.table import prepare_table
+from creditml.loans.labels import label_loans
+from creditml.loans.leakage import audit_loans
+from creditml.scenario.loading import load_scenario
 
 _PEAK = """
 import atexit, re
@@ -25,6 +33,13 @@ from creditml.models import *
 {}.fit(*simulate({!r}))
 """
 _COMMAND = "from creditml.cli import main; main({!r})"
+_ODD_BOOKS = [
+    ("", 5_000, {"reshape": loan_book.widened}),
+    (", one of 5,000 categories", 200_000, {"reshape": loan_book.with_postcodes}),
+    (", 20 of them 90% blank", 200_000, {"reshape": loan_book.mostly_blank}),
+    (", 1% bad", 200_000, {"reshape": loan_book.seldom_bad}),
+    (", refitted in each of 45 months", 10_000, {"step": "1mo"}),
+]
 
 
 def table(scale):
@@ -37,16 +52,35 @@ def table(scale):
             yield _row(work, _FIT.format(model, shape), shape.rows * columns)
     with TemporaryDirectory() as name:
         folder, rows = Path(name), round(1_000_000 * scale)
-        run = ["run", str(write_book(folder, rows)), "--out", f"{name}/run"]
-        work = f"`run`, {rows:,} x {len(FEATURES)}"
-        yield _row(work, _COMMAND.format(run), rows * len(FEATURES))
+        yield _run(folder, rows)
+        yield _audit(folder)
         yield from _scoring(folder, 10 * rows)
+        yield _run(folder, 10 * rows)
+        for remark, count, options in _ODD_BOOKS:
+            yield _run(folder, max(round(count * scale), min(count, 20_000)), remark, **options)
         demo = ["demo", "--out", f"{name}/demo"]
         score = ["score", f"{name}/demo/model.cml", f"{name}/demo/loans.parquet"]
         for command in (demo, [*score, "--out", f"{name}/scores.parquet"]):
             cache = os.environ | {"NUMBA_CACHE_DIR": f"{name}/{command[0]}-cache"}
             for turn in ("First", "Second"):
                 yield _row(f"{turn} `{command[0]}`", _COMMAND.format(command), env=cache)
+
+
+def _run(folder, rows, remark="", **options):
+    scenario = write_book(folder, rows, **options)
+    columns = len(load_scenario(scenario).data.features)
+    command = _COMMAND.format(["run", str(scenario), "--out", f"{folder}/run"])
+    return _row(f"`run`, {rows:,} x {columns}{remark}", command, rows * columns)
+
+
+def _audit(folder):
+    """The leakage audit's part of the run before. No library makes the same checks."""
+    scenario = load_scenario(folder / "scenario.toml")
+    table = prepare_table(scenario, pl.read_parquet(folder / "loans.parquet"))
+    labels = label_loans(scenario, table)
+    sample = build_sample(scenario, table, labels.labels)
+    times = timeit.repeat(lambda: audit_loans(scenario, table, sample, labels), number=1, repeat=3)
+    return f"| Its leakage audit alone | {statistics.median(times):.2f} s |  |  |"
 
 
 def _scoring(folder, rows):
