@@ -8,11 +8,12 @@ scores that differ only in those bits are put right afterwards.
 import math
 
 from creditml.kernels.arrays import Flags, Floats, Ints
-from creditml.kernels.intrinsics import bits_of_float
+from creditml.kernels.intrinsics import bits_of_float, prefetch
 from creditml.kernels.jit import kernel
 
 _LARGEST = 2**63 - 1
 _MOVES_FOR_A_ROW = 8
+_AHEAD = 32
 
 
 @kernel()
@@ -75,7 +76,9 @@ def area_under_curve(
     events, others, tied_events, tied_others, area = 0.0, 0.0, 0.0, 0.0, 0.0
     event_rows, other_rows, start = 0, 0, 0
     for place in range(len(order)):
-        row = order[place]
+        row, later = order[place], order[min(place + _AHEAD, len(order) - 1)]
+        prefetch(target, later)
+        prefetch(weight, later)
         as_event = weight[row] * target[row]
         as_other = weight[row] - as_event
         tied_events, tied_others = tied_events + as_event, tied_others + as_other
