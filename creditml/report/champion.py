@@ -1,6 +1,7 @@
-"""Which model won on a 0/1 outcome, in words."""
+"""Which model won on a 0/1 outcome, and what to expect, in words."""
 
-from creditml.report.findings import Findings, is_tie
+from creditml.report import formats
+from creditml.report.findings import Findings, is_tie, limits
 
 
 def champion_sentence(findings: Findings) -> str:
@@ -22,6 +23,20 @@ def champion_sentence(findings: Findings) -> str:
     if tied:
         sentence += f" It ties with {_listed(tied)}: the gap is within the noise."
     return sentence if better or tied else f"{sentence} Its lead is beyond the noise."
+
+
+def auc_sentence(findings: Findings, noun: str, alike: str, purpose: str = "") -> str:
+    """The AUC to expect. `noun` names a row, and `alike` says that all rows had one outcome."""
+    auc = findings.metric(findings.expected, "auc")
+    tested = formats.plural(findings.record["rows"]["tested"], f"tested {noun}")
+    if auc["value"] is None:
+        return f"There is no AUC, since the {tested} {alike}."
+    band = limits(auc, formats.decimal)
+    sentence = f"Expect an AUC of {formats.decimal(auc['value'])}{purpose}"
+    sentence += f" (95% interval {band})" if band else ""
+    if findings.expected == findings.champion:
+        return f"{sentence}, as measured on {tested}."
+    return f'{sentence}: what "selected" scored on {tested}, picking its model without hindsight.'
 
 
 def _listed(names: list[str]) -> str:

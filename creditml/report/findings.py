@@ -1,19 +1,22 @@
 """Look-ups in a run's tables."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 Row = dict[str, Any]
 BASIS_NAMES = {"cash": "realised cash", "profit": "assumed profit"}
+COLOURS = 7  # The style sheet's, from `model-0`.
 
 
 @dataclass(frozen=True)
 class Findings:
     tables: Mapping[str, pl.DataFrame]
     record: Mapping[str, Any]
+    _indexes: dict[tuple[str, ...], dict[tuple[Any, ...], list[Row]]] = field(default_factory=dict)
 
     @property
     def scenario(self) -> Mapping[str, Any]:
@@ -24,7 +27,7 @@ class Findings:
     def champion(self) -> str:
         return str(self.record["champion"])
 
-    @property
+    @cached_property
     def models(self) -> list[str]:
         """Every model, then `selected` if there are several."""
         return self.tables["metrics"]["model"].unique(maintain_order=True).to_list()
@@ -58,11 +61,20 @@ class Findings:
         """The kinds of money that were booked, the real one first."""
         return [basis for basis in BASIS_NAMES if basis in self.tables["profit_curve"].columns]
 
+    def style(self, model: str) -> str:
+        """A model's CSS class, the same in every chart. Past the last colour, lines are dashed."""
+        place = self.models.index(model)
+        if place and model == self.expected:
+            return "selected"
+        return f"model-{place % COLOURS}" + " selected" * (place >= COLOURS)
+
     def rows(self, table: str, **equal: Any) -> list[Row]:
-        frame = self.tables[table]
-        for name, value in equal.items():
-            frame = frame.filter(frame[name] == value)
-        return frame.to_dicts()
+        """The rows with these values. A page asks hundreds of times, so tables are indexed."""
+        if (index := self._indexes.get(key := (table, *equal))) is None:
+            index = self._indexes[key] = {}
+            for row in self.rows(table) if equal else self.tables[table].to_dicts():
+                index.setdefault(tuple(row[name] for name in equal), []).append(row)
+        return list(index.get(tuple(equal.values()), ()))
 
     def rows_if_any(self, table: str, **equal: Any) -> list[Row]:
         """For a table that only some runs have."""

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from creditml.models.trees.drawing import tree_svg
 from creditml.report import drivers, formats
-from creditml.report.findings import Findings, Row
+from creditml.report.findings import COLOURS, Findings, Row
 from creditml.report.grids import Cell, Grid
 from creditml.report.plot import Axis, Bars, Plot, Series, label_axis, number_axis
 
@@ -90,7 +90,7 @@ def _convergence(rows: list[Row]) -> Plot:
     for place, name in enumerate(dict.fromkeys(row["series"] for row in rows)):
         points = [row for row in rows if row["series"] == name]
         points = [*points[: -1 : 1 + len(points) // _MOST_POINTS], points[-1]]
-        lines.append(Series(name, f"model-{place % 7}", *_pairs(points, "step", "value")))
+        lines.append(Series(name, f"model-{place % COLOURS}", *_pairs(points, "step", "value")))
     return Plot(
         "Convergence",
         "The final fit's objective after each step or epoch. It should level off.",

@@ -21,16 +21,18 @@ from creditml.report.findings import Findings
 from creditml.report.fits import fit_sections
 from creditml.tasks import task_module
 
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    optimized=False,  # Folding constants takes longer than one page saves by it.
+)
+
 
 def template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template(name)
+    return _TEMPLATES.get_template(name)
 
 
 def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> str:

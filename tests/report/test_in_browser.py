@@ -60,6 +60,18 @@ def test_a_report_fetches_nothing_raises_nothing_and_fits_a_phone(browser, write
         assert browser.problems() == []
 
 
+def test_paper_shows_the_parts_that_the_screen_folds(browser, tmp_path):
+    loans_report(tmp_path)
+    browser.open(tmp_path / "report.html")
+    hidden = """[...document.querySelectorAll("details table, details figure, details pre")]
+        .filter((part) => !part.checkVisibility()).length"""
+    assert browser.evaluate(hidden) > 3
+    browser.call("Emulation.setEmulatedMedia", media="print")
+    on_paper = browser.evaluate(hidden)
+    browser.call("Emulation.setEmulatedMedia", media="")
+    assert on_paper == 0
+
+
 def test_a_request_and_an_error_would_be_noticed(browser, tmp_path):
     (tmp_path / "page.html").write_text('<img src="absent.png"><script>absent()</script>')
     browser.open(tmp_path / "page.html")

@@ -4,7 +4,6 @@ from creditml.report import formats
 from creditml.report.findings import BASIS_NAMES, Findings, Row
 from creditml.report.plot import Axis, Plot, Series, label_axis, number_axis, scatter
 
-_COLOURS = 7
 _OPACITIES = ["points, rules", "coefficients", "many trees", "opaque"]
 _RATES = {
     "false_positive_rate": "Good loans declined",
@@ -78,7 +77,7 @@ def train_against_test(findings: Findings) -> Plot:
     lines = []
     for model in findings.models[:-1] or findings.models:
         train, test = (findings.metric(model, "auc", side)["value"] for side in ("train", "test"))
-        lines.append(scatter(model, _style(findings, model), [train], [test]))
+        lines.append(scatter(model, findings.style(model), [train], [test]))
     axis = number_axis(
         "Training AUC", [*_heights(lines), *(line.x[0] for line in lines)], "{:.3g}".format
     )
@@ -91,7 +90,7 @@ def train_against_test(findings: Findings) -> Plot:
 
 def interpretability(findings: Findings) -> Plot:
     lines = [
-        scatter(row["model"], _style(findings, row["model"]), [row["opacity"]], [row["auc"]])
+        scatter(row["model"], findings.style(row["model"]), [row["opacity"]], [row["auc"]])
         for row in findings.rows("interpretability")
     ]
     return Plot(
@@ -200,16 +199,12 @@ def _series(
     dots: bool = False,
 ) -> Series:
     """A model's line. `limits` is the prefix of its interval's columns; one model shows it."""
-    style = _style(findings, model)
+    style = findings.style(model)
     bounded = limits is not None and model == findings.expected
     low, high = (
         [row[f"{limits}{end}"] for row in rows] if bounded else [] for end in ("low", "high")
     )
     return Series(model, style, [row[x] for row in rows], [row[y] for row in rows], low, high, dots)
-
-
-def _style(findings: Findings, model: str) -> str:
-    return model if model == "selected" else f"model-{findings.models.index(model) % _COLOURS}"
 
 
 def _heights(lines: list[Series]) -> list[float | None]:

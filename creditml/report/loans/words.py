@@ -1,7 +1,7 @@
 """The results in words."""
 
 from creditml.report import formats
-from creditml.report.champion import champion_sentence
+from creditml.report.champion import auc_sentence, champion_sentence
 from creditml.report.findings import BASIS_NAMES, Findings, Row, is_clear, is_tie, limits
 from creditml.report.loans import validation
 
@@ -33,17 +33,9 @@ def _given(findings: Findings) -> str:
 
 
 def _expectation(findings: Findings) -> str:
-    model, auc = findings.expected, findings.metric(findings.expected, "auc")
-    tested = formats.plural(findings.record["rows"]["tested"], "tested loan")
-    if auc["value"] is None:
-        return f"There is no AUC, since the {tested} all ended alike."
-    band = limits(auc, formats.decimal)
-    sentence = f"Expect an AUC of {formats.decimal(auc['value'])}"
-    sentence += f" (95% interval {band})" if band else ""
-    if model == findings.champion:
-        sentence += f", as measured on {tested}."
-    else:
-        sentence += f': what "selected" scored on {tested}, picking its model without hindsight.'
+    model, sentence = findings.expected, auc_sentence(findings, "loan", "all ended alike")
+    if findings.metric(model, "auc")["value"] is None:
+        return sentence
     for incumbent in findings.incumbents:
         if incumbent != model:
             gap = findings.difference(model, incumbent, "auc")

@@ -3,7 +3,6 @@
 from creditml.report.findings import Findings
 from creditml.report.plot import Plot, Series, number_axis, scatter
 
-_COLOURS = 7
 _POINTS = {
     (True, False): ("investment grade", "model-0"),
     (False, False): ("below it", "model-1"),
@@ -50,11 +49,10 @@ def margin(findings: Findings) -> Plot | None:
 
 def roc(findings: Findings) -> Plot:
     lines = [Series("chance", "guide", [0, 1], [0, 1])]
-    for place, model in enumerate(findings.models):
+    for model in findings.models:
         rows = findings.rows("roc", model=model)
         x, y = ([row[f"{side}_positive_rate"] for row in rows] for side in ("false", "true"))
-        style = "selected" if model == "selected" else f"model-{place % _COLOURS}"
-        lines.append(Series(model, style, x, y))
+        lines.append(Series(model, findings.style(model), x, y))
     return Plot(
         "ROC",
         "Each point is one cut-off, over all tested ratings. Higher is better.",

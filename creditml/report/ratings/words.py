@@ -3,8 +3,8 @@
 import polars as pl
 
 from creditml.report import formats
-from creditml.report.champion import champion_sentence
-from creditml.report.findings import Findings, limits
+from creditml.report.champion import auc_sentence, champion_sentence
+from creditml.report.findings import Findings
 
 _FAR_TOO_BLANK = 0.5  # A share of the features.
 _KEEPS_ROWS = (
@@ -30,17 +30,10 @@ def cautions(findings: Findings) -> list[str]:
 
 
 def _expectation(findings: Findings) -> str:
-    model, auc = findings.expected, findings.metric(findings.expected, "auc")
-    tested = formats.plural(findings.record["rows"]["tested"], "tested rating")
-    if auc["value"] is None:
-        return f"There is no AUC, since the {tested} are all on one side of investment grade."
-    band = limits(auc, formats.decimal)
-    sentence = f"Expect an AUC of {formats.decimal(auc['value'])} for investment grade"
-    sentence += f" (95% interval {band})" if band else ""
-    if model == findings.champion:
-        sentence += f", as measured on {tested}."
-    else:
-        sentence += f': what "selected" scored on {tested}, picking its model without hindsight.'
+    model, alike = findings.expected, "are all on one side of investment grade"
+    sentence = auc_sentence(findings, "rating", alike, " for investment grade")
+    if findings.metric(model, "auc")["value"] is None:
+        return sentence
     apart = {
         row["issuers"]: row for row in findings.rows("seen_issuers", model=model, metric="auc")
     }

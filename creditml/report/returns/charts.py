@@ -5,10 +5,9 @@ import math
 import polars as pl
 
 from creditml.report import formats
-from creditml.report.findings import Findings
+from creditml.report.findings import COLOURS, Findings
 from creditml.report.plot import Axis, Plot, Series, label_axis, number_axis
 
-_COLOURS = 7
 _MOST_POINTS = 330
 _YEAR = pl.col("date").dt.year() + (pl.col("date").dt.ordinal_day() - 1) / 366
 
@@ -50,7 +49,7 @@ def quantiles(findings: Findings) -> Plot:
     model = findings.expected
     rows = findings.rows("quantiles", model=model)
     means, lows, highs = ([row[key] for row in rows] for key in ("gross_return", "low", "high"))
-    line = Series(model, _style(findings, model), range(len(rows)), means, dots=True)
+    line = Series(model, findings.style(model), range(len(rows)), means, dots=True)
     line = line if None in lows else line._replace(low=lows, high=highs)
     return Plot(
         "Return by quantile of the forecast",
@@ -85,14 +84,14 @@ def _path(table: pl.DataFrame) -> Plot:
     terms.sort(key=lambda own: -own["coefficient"].abs().to_numpy().max())
     lines = [
         Series(own["term"][0], f"model-{place}", own["x"].to_list(), own["coefficient"].to_list())
-        for place, own in enumerate(terms[:_COLOURS])
+        for place, own in enumerate(terms[:COLOURS])
     ]
     up = number_axis("Coefficient", [0, *(y for line in lines for y in line.y)], _number)
     chosen = table.filter("chosen")["x"].to_list()[:1]
     lines += [Series("chosen", "guide", [x, x], [up.low, up.high]) for x in chosen]
     low, high = math.floor(min(table["x"])), math.ceil(max(table["x"]))
     ticks = [(float(power), f"1e{power}") for power in range(low, high + 1)]
-    cut = f" The {_COLOURS} largest of {len(terms)} are drawn." * (len(terms) > _COLOURS)
+    cut = f" The {COLOURS} largest of {len(terms)} are drawn." * (len(terms) > COLOURS)
     return Plot(
         f"Penalty path: {table['model'][0]}",
         f"Each coefficient of the final fit, as the penalty grows.{cut}",
@@ -105,7 +104,8 @@ def _path(table: pl.DataFrame) -> Plot:
 def _line(findings: Findings, table: str, model: str, column: str) -> Series:
     own = findings.tables[table].filter(model=model).select(_YEAR, column)
     own = own.reverse().gather_every(1 + len(own) // _MOST_POINTS).reverse()
-    return Series(model, _style(findings, model), own["date"].to_list(), own[column].to_list())
+    style = findings.style(model) if model in findings.models else "guide"
+    return Series(model, style, own["date"].to_list(), own[column].to_list())
 
 
 def _over_time(title: str, caption: str, measure: str, lines: list[Series]) -> Plot:
@@ -113,16 +113,6 @@ def _over_time(title: str, caption: str, measure: str, lines: list[Series]) -> P
     across = number_axis("Year", [x for line in lines for x in line.x], "{:g}".format)
     up = number_axis(measure, [0, *(y for line in lines for y in line.y)], show)
     return Plot(title, caption, across, up, lines)
-
-
-def _style(findings: Findings, model: str) -> str:
-    if model not in findings.models:
-        return "guide"
-    several = len(findings.models) > 1
-    place = findings.models.index(model)
-    if several and model == findings.expected:
-        return "selected"
-    return f"model-{place % _COLOURS}" + " selected" * (place >= _COLOURS)  # Dashed.
 
 
 def _number(value: float) -> str:
