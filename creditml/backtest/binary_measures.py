@@ -94,7 +94,7 @@ def stacked(by_model: Mapping[str, Mapping[str, pl.DataFrame]]) -> dict[str, pl.
     frames = defaultdict(list)
     for name, tables in by_model.items():
         for title, table in tables.items():
-            model = pl.repeat(name, len(table), dtype=pl.String, eager=True).alias("model")
+            model = pl.Series("model", [name] * len(table), pl.String)
             frames[title].append(pl.DataFrame([model, *table]))
     return {title: pl.concat(parts) for title, parts in frames.items()}
 

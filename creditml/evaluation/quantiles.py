@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats, Ints
 
 _ENOUGH_ROWS = 100_000
@@ -42,13 +43,13 @@ def distribution(values: Floats, weight: Floats) -> Distribution:
         values, weight = values[usable], weight[usable]
     if len(values) == 0:
         return Distribution(values, values)
-    if weight.min() == weight.max():
-        ordered, running = np.sort(values), np.arange(1.0, len(values) + 1)
-    else:
-        order = np.argsort(values, kind="stable")
-        ordered, running = values[order], np.cumsum(weight[order])
-    last_of_tie = np.append(ordered[1:] != ordered[:-1], True)
-    return Distribution(ordered[last_of_tie], running[last_of_tie] / running[-1])
+    if weight.min() < weight.max():
+        ranking = Ranking(values)
+        running = ranking.below(weight)[1:]
+        return Distribution(ranking.scores, running / running[-1])
+    ordered = np.sort(values)
+    last_of_tie = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+    return Distribution(ordered[last_of_tie], (last_of_tie + 1) / len(values))
 
 
 def rounded(values: Floats) -> list[float]:

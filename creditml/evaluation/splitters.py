@@ -77,7 +77,7 @@ def purged_blocks(dates: Ints, known: Ints, blocks: int) -> list[Split]:
     A row's window runs from its date to the day when its outcome is known.
     """
     splits = []
-    for days in np.array_split(np.unique(dates), blocks):
+    for days in np.array_split(np.unique(dates[run_starts(dates)]), blocks):
         if len(days):
             inside = (dates >= days[0]) & (dates <= days[-1])
             apart = ~inside & ((known <= days[0]) | (dates >= known[inside].max()))
@@ -90,6 +90,11 @@ def numbered(groups: Ints) -> Ints:
     if len(groups) and 0 <= groups.min() <= groups.max() < _DENSE * len(groups):
         return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
     return np.unique(groups, return_inverse=True)[1]
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
 
 
 def count_units(cells: NDArray[Any], count: int, groups: Ints | None) -> Ints:

@@ -100,3 +100,23 @@ def area_under_curve(
         as_other = (1 - influence[row] / events - area) * other_scale
         influence[row] = weight[row] * (as_event if target[row] > 0 else as_other)
     return area, min(event_rows, other_rows)
+
+
+@kernel()
+def rank_in_sections(
+    order: Ints, ends: Flags, section: Ints, seen: Ints, low: Floats, high: Floats
+) -> None:
+    """Overwrite `low` and `high` with how many of a row's section lie below it, and not above it.
+
+    `seen` starts as a zero for each section.
+    """
+    start = 0
+    for place in range(len(order)):
+        if ends[place]:
+            tie, start = order[start : place + 1], place + 1
+            for row in tie:
+                low[row] = seen[section[row]]
+            for row in tie:
+                seen[section[row]] += 1
+            for row in tie:
+                high[row] = seen[section[row]]

@@ -58,9 +58,13 @@ def path_table(pipeline: Pipeline, sample: Sample) -> pl.DataFrame | None:
         penalty=penalty, values=(chosen * _PATH_FACTORS).tolist(), folds=None,
     )  # fmt: skip
     terms = list(model.explain(pipeline.labels())["coefficients"]["term"])[1:]
-    return pl.concat(
-        pl.DataFrame({"penalty": penalty, "strength": strength, "term": terms, "coefficient": own})
-        for strength, own in zip(path.values, path.coefficients, strict=True)
+    return pl.DataFrame(
+        {
+            "penalty": penalty,
+            "strength": np.repeat(path.values, len(terms)),
+            "term": terms * len(path.values),
+            "coefficient": np.ravel(path.coefficients),
+        }
     )
 
 

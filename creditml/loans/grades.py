@@ -24,7 +24,7 @@ def grades_table(loans: Scored, grading: Grading, correlation: float) -> pl.Data
             name: binomial_p(size, size * own["default_rate"], pd, shared)
             for name, shared in (("binomial_p", 0), ("correlated_p", correlation))
         }
-        columns = {"period": period} | grading.describe(period, used) | own | tests
+        columns = {"period": [period] * len(used)} | grading.describe(period, used) | own | tests
         frames.append(pl.DataFrame(columns | {"light": jeffreys_lights(own)}, nan_to_null=True))
     return pl.concat(frames)
 

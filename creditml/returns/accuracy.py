@@ -9,15 +9,17 @@ import polars as pl
 
 from creditml.backtest.engine import Results
 from creditml.evaluation import forecasts
-from creditml.evaluation.forecasts import newey_west, r2_out_of_sample
+from creditml.evaluation.forecasts import r2_out_of_sample
 from creditml.evaluation.metrics import Interval
 from creditml.evaluation.multiple import holm
+from creditml.evaluation.splitters import run_starts
 from creditml.kernels.arrays import Floats
+from creditml.returns.measures import METRICS, Forecasts
 from creditml.returns.timeline import Timeline
 
 LEVEL = 0.05
 _ROUNDING = 1e-10  # In standard deviations of the return.
-_METRICS = {
+_COLUMNS = {
     **dict.fromkeys(["model", "period", "sample", "metric"], pl.String),
     **dict.fromkeys(["value", "low", "high"], pl.Float64),
 }
@@ -55,11 +57,12 @@ class Accuracy:
     def metrics(self, more: dict[str, dict[str, Interval]]) -> pl.DataFrame:
         """`more` has further pooled figures, by model."""
         frames = []
-        for name in self.forecasts:
-            pooled = self._pooled(name) | more.get(name, {})
+        for name, forecast in self.forecasts.items():
+            own = Forecasts(forecast, self.actual, self.benchmark, self.timeline)
+            pooled = {title: metric(own) for title, metric in METRICS.items()} | more.get(name, {})
             rows = [(name, "all", "test", metric, *figure) for metric, figure in pooled.items()]
             rows.append((name, "all", "train", "r2", self._in_sample(name), None, None))
-            frames += [pl.DataFrame(rows, _METRICS, orient="row"), self._by_period(name)]
+            frames += [pl.DataFrame(rows, _COLUMNS, orient="row"), self._by_period(name)]
         return pl.concat(frames, how="diagonal")
 
     def tests(self) -> pl.DataFrame:
@@ -93,33 +96,14 @@ class Accuracy:
     def error_curve(self) -> pl.DataFrame:
         """The benchmark's squared error less each model's, summed over time."""
         timeline, frames = self.timeline, []
+        total = timeline.sums((self.actual - self.benchmark) ** 2).sum()
         for name, forecast in self.forecasts.items():
             gains = timeline.sums(
                 forecasts.squared_error_gains(self.actual, forecast, self.benchmark)
             )
-            total = timeline.sums((self.actual - self.benchmark) ** 2).sum()
             columns = {"gain": gains.cumsum(), "share": gains.cumsum() / (total or np.nan)}
             frames.append(pl.DataFrame({"model": name, "date": timeline.dates, **columns}))
         return pl.concat(frames).fill_nan(None)
-
-    def _pooled(self, name: str) -> dict[str, Interval]:
-        actual, forecast, weight = self.actual, self.forecasts[name], self.timeline.weight
-        return {
-            "r2_oos": self._r2(forecast, self.benchmark),
-            "r2_zero": self._r2(forecast, 0.0),
-            "mse": Interval(float(np.average((actual - forecast) ** 2, weights=weight))),
-            "hit_rate": Interval(float(np.average((forecast > 0) == (actual > 0), weights=weight))),
-        }
-
-    def _r2(self, forecast: Floats, rival: Floats | float) -> Interval:
-        """The interval is that of a ratio of two sums over time, by the delta method."""
-        timeline = self.timeline
-        value = r2_out_of_sample(self.actual, forecast, rival, timeline.weight)
-        if value is None:
-            return Interval()
-        ours, theirs = (timeline.sums((self.actual - one) ** 2) for one in (forecast, rival))
-        test = newey_west(value + ((1 - value) * theirs - ours) / theirs.mean(), timeline.lags)
-        return Interval(value, test.low, test.high and min(test.high, 1.0))
 
     def _in_sample(self, name: str) -> float | None:
         sample, fitted = self.results.sample, self.results.tracks[name].final.fitted
@@ -127,14 +111,14 @@ class Accuracy:
         return r2_out_of_sample(sample.target, fitted, mean, sample.weight)
 
     def _by_period(self, name: str) -> pl.DataFrame:
-        period, weight = self.results.period_of_tested, self.timeline.weight
+        starts, weight = run_starts(self.results.period_of_tested), self.timeline.weight
         ours, theirs = (
-            np.bincount(period, weight * (self.actual - one) ** 2)
+            np.add.reduceat(weight * (self.actual - one) ** 2, starts)
             for one in (self.forecasts[name], self.benchmark)
         )
         figures = {
             "r2_oos": 1 - ours / np.where(theirs > 0, theirs, np.nan),
-            "mse": ours / np.bincount(period, weight),
+            "mse": ours / np.add.reduceat(weight, starts),
         }
         shared = {"model": name, "period": [p.name for p in self.results.periods], "sample": "test"}
         return pl.concat(

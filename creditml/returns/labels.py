@@ -1,5 +1,7 @@
 """Each row's return over the horizon after its date, and the day on which it is known."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -45,10 +47,17 @@ def label_returns(scenario: ReturnScenario, table: Table) -> Labels:
 
 
 def offset(dates: pl.Series, span: str, times: int = 1) -> pl.Series:
-    """Dates moved by a span. A panel repeats each date, so each is worked out once."""
-    distinct = dates.unique().sort()
-    moved = distinct.dt.offset_by(parse_duration(span).times(times))
-    return moved.gather(np.searchsorted(days(distinct), days(dates)))
+    """Dates moved by a span."""
+    return _by_date(dates, lambda own: own.dt.offset_by(parse_duration(span).times(times)))
+
+
+def _by_date(dates: pl.Series, move: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """A panel repeats each date, and calendars are slow, so each date is moved once."""
+    numbers = days(dates)
+    since = numbers - (first := numbers.min(initial=0))
+    present = np.bincount(since) > 0
+    distinct = pl.Series(dates.name, first + np.flatnonzero(present)).cast(pl.Date)
+    return move(distinct).gather((np.cumsum(present) - 1)[since])
 
 
 def may_mean_trading_days(target: Target, dates: pl.Series) -> bool:
@@ -77,11 +86,12 @@ def _one_horizon_later(
         stocks = values.to_categories(frame[data.group]).codes.astype(np.int64)
 
     def keys(at: Ints, when: pl.Series) -> Ints:
-        return (stocks[at] << 32) + days(when.dt.month_start() if by_month else when)
+        when = _by_date(when, lambda own: own.dt.month_start()) if by_month else when
+        return (stocks[at] << 32) + days(when)
 
     sources = np.flatnonzero(every_date.is_not_null().to_numpy())
     held = keys(sources, every_date.gather(sources))
-    if pl.Series(held).n_unique() < len(held):  # The filter may be what picks one series.
+    if not np.diff(np.sort(held)).all():  # The filter may be what picks one series.
         sources, held = rows, keys(rows, dates)
         rule = (
             f"An earlier row of the same series has that {'month' if by_month else 'date'}, so "

@@ -35,12 +35,14 @@ def _path(fit: Fit, sample: Sample, penalty: str) -> pl.DataFrame:
     settings = fit.trials[fit.chosen].parameters | {"solver": "auto"}
     estimators = encoded.fit_all([settings | {penalty: value} for value in values])
     terms = fit.pipeline.estimator.explain(fit.pipeline.labels())["coefficients"]["term"][1:]
-    shared = {"model": fit.pipeline.name, "penalty": penalty}
-    return pl.concat(
-        pl.DataFrame(
-            shared
-            | {"value": float(value), "chosen": value == chosen}
-            | {"term": terms, "coefficient": estimator.coef_}
-        )
-        for value, estimator in zip(values, estimators, strict=True)
+    strengths = np.repeat(values, len(terms))
+    return pl.DataFrame(
+        {
+            "model": fit.pipeline.name,
+            "penalty": penalty,
+            "value": strengths,
+            "chosen": strengths == chosen,
+            "term": [*terms] * len(values),
+            "coefficient": np.concatenate([estimator.coef_ for estimator in estimators]),
+        }
     )

@@ -8,7 +8,9 @@ import polars as pl
 
 from creditml.evaluation.forecasts import newey_west
 from creditml.evaluation.metrics import Interval
+from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats
+from creditml.kernels.ranks import rank_in_sections
 from creditml.kernels.threads import parallel_map
 from creditml.returns.trading import Market
 
@@ -37,12 +39,13 @@ def sort_stocks(
     count, lags = market.scenario.trading.quantiles, market.timeline.lags
     sizes = np.bincount(market.place)
     everyone, outcome = 1 / sizes[market.place], _rank(market, market.returns).centred()
+    stake = everyone * count  # Of a stock that lies wholly in a quantile.
 
     def sort(name: str) -> tuple[dict[str, pl.DataFrame], Interval]:
         ranks = _rank(market, forecasts[name][market.rows])
         correlations = _correlations(market, ranks.centred(), outcome)
-        below = [ranks.share_below(cut / count) * everyone * count for cut in range(count + 1)]
-        held = [upper - lower for lower, upper in pairwise(below)]
+        below = (ranks.share_below(cut / count) for cut in range(count + 1))
+        held = [(upper - lower) * stake for lower, upper in pairwise(below)]
         tables = market.book(name, "long_short", (held[-1] - held[0]).round(15))
         tables["quantiles"] = _quantiles(market, name, held)
         tables["rank_correlations"] = pl.DataFrame(
@@ -56,12 +59,11 @@ def sort_stocks(
 
 
 def _rank(market: Market, values: Floats) -> _Ranks:
-    low, high = np.empty(len(values)), np.empty(len(values))
-    for start, stop in pairwise([0, *np.bincount(market.place).cumsum()]):
-        _, tie, sizes = np.unique(values[start:stop], return_inverse=True, return_counts=True)
-        edges = np.append(0, sizes.cumsum()) / (stop - start)
-        low[start:stop], high[start:stop] = edges[tie], edges[tie + 1]
-    return _Ranks(low, high)
+    ranking, low, high = Ranking(values), np.empty(len(values)), np.empty(len(values))
+    sizes = np.diff(market.starts, append=len(values))
+    rank_in_sections(ranking.order, ranking.ends, market.place, np.zeros_like(sizes), low, high)
+    whole = sizes[market.place]
+    return _Ranks(low / whole, high / whole)
 
 
 def _correlations(market: Market, first: Floats, second: Floats) -> Floats:

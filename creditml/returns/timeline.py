@@ -8,6 +8,7 @@ import polars as pl
 
 from creditml.backtest.sample import Sample, days
 from creditml.evaluation.forecasts import MeanTest, newey_west
+from creditml.evaluation.splitters import run_starts
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.returns.labels import offset
 from creditml.scenario.returns import ReturnScenario
@@ -53,7 +54,7 @@ class Timeline:
 
     def sums(self, values: Floats) -> Floats:
         """The weighted sum in every observation."""
-        return np.asarray(np.bincount(self.place, values * self.weight), np.float64)
+        return np.add.reduceat(values * self.weight, self._starts)
 
     def means(self, values: Floats) -> Floats:
         """The weighted mean in each observation that counts."""
@@ -62,6 +63,10 @@ class Timeline:
     def test(self, values: Floats) -> MeanTest:
         """Stocks move together, so a cross-section's mean is one piece of evidence."""
         return newey_west(self.means(values), self.lags)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return run_starts(self.place)
 
     @cached_property
     def weights(self) -> Floats:

@@ -12,6 +12,7 @@ import polars as pl
 
 from creditml.backtest.sample import days
 from creditml.evaluation.forecasts import newey_west
+from creditml.evaluation.splitters import run_starts
 from creditml.kernels.arrays import Floats, Ints
 from creditml.returns.labels import offset
 from creditml.returns.timeline import Timeline
@@ -43,6 +44,11 @@ class Market:
         return (np.cumsum(self.timeline.counted) - 1)[self.timeline.place[self.rows]]
 
     @cached_property
+    def starts(self) -> Ints:
+        """Each observation's first row."""
+        return run_starts(self.place)
+
+    @cached_property
     def dates(self) -> pl.Series:
         return self.timeline.dates.filter(self.timeline.counted)
 
@@ -60,7 +66,7 @@ class Market:
         return 12 / self.scenario.target.months
 
     def sums(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.place, values), np.float64)
+        return np.add.reduceat(values, self.starts)
 
     def traded(self, positions: Floats) -> Floats:
         """What is bought and sold in each observation, to replace the positions that expire."""

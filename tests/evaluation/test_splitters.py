@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from creditml.evaluation.splitters import count_units, deal, hold_share, k_fold, purged_blocks
+from creditml.evaluation.splitters import (
+    count_units,
+    deal,
+    hold_share,
+    k_fold,
+    numbered,
+    purged_blocks,
+)
 
 TARGET = (np.arange(100) < 10) * 1.0
 
@@ -43,6 +50,11 @@ def test_purged_blocks_train_on_exactly_the_rows_that_do_not_overlap():
         overlaps = (dates[:, None] < known[test]) & (dates[test] < known[:, None])
         np.testing.assert_array_equal(train, np.flatnonzero(~overlaps.any(axis=1)))
     assert len(purged_blocks(np.array([1, 1, 2]), np.array([2, 2, 3]), 5)) == 2
+
+
+@pytest.mark.parametrize("groups", [[4, 0, 4, 9], [40, -3, 40, 90], [2**50, 0, 2**50, 2**60]])
+def test_groups_are_numbered_in_their_order(groups):
+    assert numbered(np.array(groups)).tolist() == [1, 0, 1, 2]
 
 
 def test_units_are_rows_or_distinct_groups():
