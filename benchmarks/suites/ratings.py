@@ -13,12 +13,11 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.loan_book import python
-from benchmarks.timing import OURS, Contest, auc_of
+from benchmarks.timing import auc_of
+from benchmarks.whole_runs import against_script
 from creditml.ratings.scales import read_ratings
 from creditml.ratings.simulation import SCENARIO, simulate_ratings
 
-SCRIPT = Path(__file__).parents[1] / "scripts" / "ratings.py"
 FEATURES = tomllib.loads(SCENARIO)["data"]["features"]
 
 
@@ -26,6 +25,11 @@ def contests(scale):
     with TemporaryDirectory() as name:
         yield _run(Path(name), 2_000, inner=5)
         yield _run(Path(name), round(50_000 * scale), inner=0.2)
+
+
+def one_thread(scale):
+    with TemporaryDirectory() as name:
+        yield _run(Path(name), 2_000, inner=5)
 
 
 def _run(folder, rows, inner):
@@ -58,18 +62,10 @@ def _run(folder, rows, inner):
         l2 = 1e-4
         """)
 
-    def ours():
-        python("-m", "creditml", "run", scenario, "--out", folder / "ours")
-        return folder / "ours"
-
-    def script():
-        python(SCRIPT, scenario, folder / "script")
-        return folder / "script"
-
     def pooled_auc(out):
         tested = pl.read_parquet(out / "predictions.parquet").filter(model="ordinal_svm")
         return roc_auc_score(tested["actual"], tested["prediction"])
 
     quality = auc_of(None)._replace(measure=pooled_auc)
-    sides = {OURS: ours, "scikit-learn": script}
-    return Contest(f"`run`, {rows:,} ratings", 2, sides, quality, warm_up=ours)
+    work = f"`run`, {rows:,} ratings"
+    return against_script(work, ["run", scenario], "scikit-learn", "ratings.py", quality)

@@ -9,11 +9,10 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from benchmarks.loan_book import python
-from benchmarks.timing import OURS, Contest, Quality
+from benchmarks.timing import Quality
+from benchmarks.whole_runs import against_script
 from creditml.returns.simulation import TRAITS, simulate_returns
 
-SCRIPT = Path(__file__).parents[1] / "scripts/returns.py"
 SCENARIO = """
 task = "returns"
 target = {{ column = "excess_return", horizon = "1mo", lead = true }}
@@ -49,23 +48,19 @@ def contests(scale):
         yield _run(Path(name), max(round(3_000 * scale), 10), step="24mo", inner=0.2)
 
 
+def one_thread(scale):
+    with TemporaryDirectory() as name:
+        yield _run(Path(name), 100, step="24mo", inner=5)
+
+
 def _run(folder, stocks, **backtest):
     simulate_returns(stocks, 240).write_parquet(folder / "stocks.parquet")
     scenario, group = folder / "scenario.toml", 'group = "stock"' * (stocks > 1)
     scenario.write_text(SCENARIO.format(features=list(TRAITS), group=group, **backtest))
-
-    def ours():
-        python("-m", "creditml", "run", scenario, "--out", folder / "ours")
-        return folder / "ours"
-
-    def script():
-        python(SCRIPT, scenario, folder / "script")
-        return folder / "script"
-
     what = f"{stocks:,} stocks" if stocks > 1 else "one series"
     work = f"`run`, {what} by 240 months, refitted every {backtest['step']}"
     quality = Quality(_best_r2, "R2 {:.4f}", True, 1e-3)
-    return Contest(work, 2, {OURS: ours, "scikit-learn": script}, quality, warm_up=ours)
+    return against_script(work, ["run", scenario], "scikit-learn", "returns.py", quality)
 
 
 def _best_r2(out):
