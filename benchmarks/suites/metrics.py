@@ -78,7 +78,7 @@ def _ks(loans):
     pd, bad = loans[:2]
     peers = {
         "SciPy": lambda: stats.ks_2samp(pd[bad == 1], pd[bad == 0], method="asymp").statistic,
-        "riskvalidation": lambda: discrimination.disc_ks(pd, bad).statistic,
+        "riskvalidation": lambda: discrimination.disc_ks(pd, bad).metric,
     }
     return _contest("KS", loans, lambda: binary.ks(binary.Ranked(loans, False)).value, peers)
 
