@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from statsmodels.discrete.discrete_model import Logit
 
 from benchmarks.timing import OURS, Contest, Quality, distance_from
-from creditml.evaluation import binary, splitters, thresholds, validation
+from creditml.evaluation import classification, splitters, thresholds, validation
 from creditml.evaluation.bootstrap import Bootstrap
 from creditml.evaluation.metrics import Scored, auc, log_losses, mean
 from creditml.evaluation.ranking import Ranking
@@ -80,7 +80,12 @@ def _ks(loans):
         "SciPy": lambda: stats.ks_2samp(pd[bad == 1], pd[bad == 0], method="asymp").statistic,
         "riskvalidation": lambda: discrimination.disc_ks(pd, bad).metric,
     }
-    return _contest("KS", loans, lambda: binary.ks(binary.Ranked(loans, False)).value, peers)
+
+    def ours():
+        ranking = Ranking(pd)
+        return classification.ks(ranking.below(bad), ranking.below(1 - bad))
+
+    return _contest("KS", loans, ours, peers)
 
 
 def _log_loss(loans):
@@ -129,7 +134,8 @@ def _psi(loans):
         return np.sum((new - old) * np.log(new / old))
 
     peers = {"riskvalidation": theirs, "NumPy": by_numpy}
-    return _contest("PSI over tenths", loans, ours, peers, tolerance=1e-4)
+    # The sides put a cut at different points between the same two values.
+    return _contest("PSI over tenths", loans, ours, peers, tolerance=2 / rows)
 
 
 def _sweep(loans):

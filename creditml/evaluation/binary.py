@@ -6,10 +6,8 @@ A metric is a function of `Ranked` rows, and a line in one of the two tables at 
 from collections.abc import Callable
 from functools import cached_property
 
-import numpy as np
-
 from creditml.evaluation import metrics
-from creditml.evaluation.classification import ratio
+from creditml.evaluation.classification import average_precision, ks, lift
 from creditml.evaluation.metrics import Interval, Scored
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats
@@ -54,22 +52,8 @@ def gini(rows: Ranked) -> Interval:
     return Interval(*(None if end is None else 2 * end - 1 for end in auc(rows)))
 
 
-def ks(rows: Ranked) -> Interval:
-    """Kolmogorov and Smirnov's: the widest gap between the two classes' distributions."""
-    events, others = rows.events_below, rows.others_below
-    return Interval(float(np.abs(events / events[-1] - others / others[-1]).max()))
-
-
-def average_precision(rows: Ranked) -> Interval:
-    events, everyone = rows.events_below, rows.weight_below
-    precision = ratio(events[-1] - events[:-1], everyone[-1] - everyone[:-1])
-    return Interval(float(np.nansum(precision * np.diff(events)) / events[-1]))
-
-
-def lift(rows: Ranked) -> Interval:
-    """The event rate of the highest tenth, over that of all."""
-    events, everyone = rows.events_below, rows.weight_below
-    return Interval(10 * (1 - float(np.interp(0.9 * everyone[-1], everyone, events) / events[-1])))
+def _of_curve(figure: Callable[[Floats, Floats], float]) -> Callable[[Ranked], Interval]:
+    return lambda rows: Interval(figure(rows.events_below, rows.others_below))
 
 
 # For the test and the training rows, in each period and pooled.
@@ -83,7 +67,7 @@ METRICS: dict[str, Callable[[Ranked], Interval]] = {
 # For the pooled test rows alone, if they hold both classes.
 POOLED_METRICS: dict[str, Callable[[Ranked], Interval]] = {
     "gini": gini,
-    "ks": ks,
-    "average_precision": average_precision,
-    "lift": lift,
+    "ks": _of_curve(ks),
+    "average_precision": _of_curve(average_precision),
+    "lift": _of_curve(lift),
 }

@@ -7,7 +7,7 @@ import numpy as np
 from creditml.evaluation.cells import checked_cells
 from creditml.evaluation.splitters import numbered
 from creditml.kernels.arrays import Floats, Ints, frozen
-from creditml.kernels.tallies import add_by_bundle
+from creditml.kernels.tallies import add_by_bundle, count_draws
 
 _BUNDLES = 1000
 _DRAWS = 1000
@@ -29,8 +29,8 @@ class Bootstrap:
         bundles = np.resize(np.arange(size, dtype=np.uint16), units)
         random.shuffle(bundles)
         self._bundle = bundles if unit is None else bundles[unit]
-        picks = random.integers(size, size=(_DRAWS, size)) + size * np.arange(_DRAWS)[:, None]
-        self._counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) * 1.0
+        self._counts = np.zeros((_DRAWS, size), np.float32)
+        count_draws(int(random.integers(2**63)), self._counts)
 
     def sums(self, values: Floats, cells: Ints, count: int) -> Floats:
         """Cells x bundles: the sum of the `values` of the rows in each of `count` cells."""
@@ -44,6 +44,9 @@ class Bootstrap:
 
         Each call reads all the draws, so one call with many totals is quickest.
         """
-        drawn = np.sort(sums.reshape(-1, self._size) @ self._counts.T)
-        limits = np.quantile(drawn, [0.025, 0.975], axis=1).reshape(2, *sums.shape[:-1])
-        return np.array([sums.sum(axis=-1), *limits])
+        totals = sums.sum(axis=-1)
+        # Only the distance from the total is drawn, so single precision is ample.
+        centred = (sums - totals[..., None] / self._size).astype(np.float32)
+        drawn = np.sort(centred.reshape(-1, self._size) @ self._counts.T)
+        limits = np.quantile(drawn, [0.025, 0.975], axis=1).reshape(2, *totals.shape)
+        return np.array([totals, *(totals + limits)])

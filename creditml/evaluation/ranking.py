@@ -12,7 +12,7 @@ class Ranking:
         mask = (1 << count.bit_length()) - 1
         order, distinct, ends = np.empty(count, np.int64), np.empty(count), np.empty(count, bool)
         ranks.fill_keys(scores, mask, order)
-        order.sort()
+        order.view(np.float64).sort()
         if (found := ranks.read_order(scores, mask, order, distinct, ends)) < 0:
             order = np.argsort(scores, kind="stable")
             found = ranks.read_order(scores, mask, order, distinct, ends)

@@ -11,18 +11,22 @@ from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.intrinsics import bits_of_float, prefetch
 from creditml.kernels.jit import kernel
 
-_LARGEST = 2**63 - 1
+_LARGEST, _BITS_OF_TWO = 2**63 - 1, 2**62
 _MOVES_FOR_A_ROW = 8
 _AHEAD = 32
 
 
 @kernel()
 def fill_keys(scores: Floats, mask: int, keys: Ints) -> None:
-    """Overwrite `keys`, with each row's number in the bits of `mask`. NaN sorts last."""
+    """Overwrite `keys`, with each row's number in the bits of `mask`. NaN sorts last.
+
+    The keys are also the bits of ordinary positive floats, which AVX2 sorts quicker than integers.
+    """
     for row in range(len(scores)):
         score = scores[row]
         bits = bits_of_float(score + 0.0) if score == score else _LARGEST  # -0 + 0 is 0.
-        keys[row] = (bits ^ ((bits >> 63) & _LARGEST)) & ~mask | row
+        rising = bits ^ ((bits >> 63) & _LARGEST)
+        keys[row] = ((rising >> 2) + _BITS_OF_TWO) & ~mask | row
 
 
 @kernel()

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Floats, Ints, Singles, int64
+from creditml.kernels.hashing import uniform_pair
 from creditml.kernels.jit import kernel
 
 _BLOCK = 512
@@ -20,6 +21,17 @@ def count_edges(values: Floats, edges: Floats, out: Ints) -> None:
         for edge in edges:
             for row in range(len(block)):
                 counts[row] += edge < block[row]
+
+
+@kernel()
+def count_draws(salt: int, out: Singles) -> None:
+    """Add to `out` (draws x bundles) how often each draw, of as many as there are, picks each."""
+    draws, size = out.shape
+    for draw in range(draws):
+        for pick in range(0, size, 2):
+            first, second = uniform_pair(draw * size + pick, salt)
+            out[draw, np.uint64(int64(first * size))] += np.float32(1)
+            out[draw, np.uint64(int64(second * size))] += np.float32(pick + 1 < size)
 
 
 @kernel()

@@ -26,6 +26,14 @@ def test_a_band_is_as_wide_as_theory_says_whatever_the_mean(units, copies):
     assert high - low == pytest.approx(2 * 1.96 * values.std() * copies * units**0.5, rel=0.12)
 
 
+@pytest.mark.parametrize("units", [151, 5_000])
+def test_over_many_seeds_a_band_is_neither_too_wide_nor_off_centre(units):
+    values = np.random.default_rng(0).normal(5, 1, units)
+    total, low, high = np.mean([band(values, seed=seed) for seed in range(60)], axis=0)
+    reach = 1.96 * values.std() * units**0.5
+    assert [total - low, high - total] == pytest.approx([reach, reach], rel=0.025)
+
+
 def test_bands_cover_the_truth_about_95_times_in_100():
     random = np.random.default_rng(0)
     bands = [band(np.where(random.random(150) < 0.2, -0.6, 0.1), seed=s) for s in range(300)]
