@@ -15,14 +15,16 @@ import numpy as np
 from creditml.kernels.arrays import Bytes, Floats, Ints, RowList, int64
 from creditml.kernels.binning import BINS, Binned
 from creditml.kernels.hashing import uniform_pair
-from creditml.kernels.histogram import Slate, Tally, pack, partition, tally_column
+from creditml.kernels.histogram import Tally, pack, partition
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits
 from creditml.kernels.jit import kernel
 from creditml.kernels.predictor import append_moves
 from creditml.kernels.splitting import Limits, Room, best_split, mark_right, weighted_entropy
+from creditml.kernels.tally import Slate, tally_column
 
 PARENT, OWN_LEAF, DEPTH, START, ROWS, SPLIT_COLUMN = range(6)  # A node's whole numbers.
-VALUE, WEIGHT, RISK, GAIN = range(4)  # Its measures. Risk is weight x impurity.
+# Its measures. Risk is weight x impurity. Once it is split, gain is the fall in mean impurity.
+VALUE, WEIGHT, RISK, GAIN = range(4)
 _FULL_SCALE = 2.0**30
 _CLEARLY_MORE = 1 + 1e-7  # Rounding must not decide between columns that tie.
 _SPARSE = 32  # Under this share of the rows, few lie on one cache line of a column.
@@ -45,8 +47,8 @@ class Growth(NamedTuple):
 class Draw(NamedTuple):
     """What one tree learns from."""
 
-    target: Floats
-    weight: Floats
+    data: Binned
+    outcomes: Floats  # Each row's target and weight.
     rows: RowList  # Those with weight. The grower reorders them, and the columns.
     columns: Ints
     salt: int
@@ -57,70 +59,92 @@ class Nodes(NamedTuple):
 
     numbers: Ints  # nodes x 6
     measures: Floats  # nodes x 4
-    moves: Ints
-    rights: Bytes  # leaves x BINS: the bins that a leaf's best split would send right.
     waiting: Ints  # The nodes that have a split to make.
+    rights: Bytes  # For each of those, the BINS that its split would send right.
 
 
 class Bench(NamedTuple):
-    """Room for one node. The first four have an element for each of its rows."""
+    """Room for one node."""
 
-    target: Floats
-    weight: Floats
+    outcomes: Floats  # 2 x rows: its targets, and its weights.
     packed: Ints
     spare: RowList
-    tallies: Ints  # 2 x 3 x BINS: the best column so far, and the one being tried.
+    tallies: Ints  # 2 x 3 x TALLY_ROOM: the best column so far, and the one being tried.
     slate: Slate
     room: Room
 
 
 @kernel()
 def grow_cart(
-    data: Binned, draw: Draw, growth: Growth, nodes: Nodes, bench: Bench
+    draw: Draw, growth: Growth, nodes: Nodes, bench: Bench, moves: Ints
 ) -> tuple[int, int]:
-    """Fill `nodes`, and count the leaves and the moves. No leaves: `nodes.moves` was too short."""
-    numbers, measures, waiting = nodes.numbers, nodes.measures, nodes.waiting
-    made = moves = waiters = int64(0)
+    """Fill `nodes` and `moves`, and count the leaves and the moves. No leaves: too little room."""
+    numbers, measures, waiting, rights = nodes
+    made = moved = waiters = parent = int64(0)
     leaves = made + 1
-    for field, value in enumerate((made - 1, made, made, made, len(draw.rows))):
-        numbers[0, field] = value
+    _start(numbers[0], made - 1, made, made, made, len(draw.rows))
     while True:
         for node in range(made, 2 * leaves - 1):
             waiting[waiters] = node
-            waiters += _examine(data, draw, growth, nodes, bench, node, leaves)
+            waiters += _examine(draw, growth, nodes, bench, node, leaves, rights[waiters])
+        if made:
+            fall = measures[parent, RISK] - measures[made, RISK] - measures[made + 1, RISK]
+            measures[parent, GAIN] = max(fall, 0.0) / measures[0, WEIGHT]
         made = 2 * leaves - 1
         if waiters == 0 or leaves == growth.most_leaves:
-            return leaves, moves
-        if moves + BINS // 2 > len(nodes.moves):
-            return int64(0), moves
-        waiters -= 1
-        chosen = waiters  # The newest node's rows are still in the cache.
-        for place in range(waiters if growth.best_first else 0):
-            if measures[waiting[place], GAIN] > measures[waiting[chosen], GAIN]:
-                chosen = place
-        parent, waiting[chosen] = waiting[chosen], waiting[waiters]
+            return leaves, moved
+        if moved + BINS // 2 > len(moves):
+            return int64(0), moved
+        waiters -= 1  # Take the newest node, whose rows are still in the cache.
+        if growth.best_first:
+            _put_best_last(nodes, waiters)
+        parent, right = waiting[waiters], rights[waiters]
         leaf, column = numbers[parent, OWN_LEAF], numbers[parent, SPLIT_COLUMN]
         start, count = numbers[parent, START], numbers[parent, ROWS]
-        right, rows = nodes.rights[leaf], draw.rows[start : start + count]
-        stay = partition(data.by_column[column], right, rows, bench.spare)
-        moves = append_moves(right, leaf, leaves, column, nodes.moves, moves)
+        rows = draw.rows[start : start + count]
+        stay = partition(draw.data.by_column[column], right, rows, bench.spare)
+        moved = append_moves(right, leaf, leaves, column, moves, moved)
         depth = numbers[parent, DEPTH] + 1
-        for field, value in enumerate((parent, leaf, depth, start, stay)):
-            numbers[made, field] = value
-        for field, value in enumerate((parent, leaves, depth, start + stay, count - stay)):
-            numbers[made + 1, field] = value
+        _start(numbers[made], parent, leaf, depth, start, stay)
+        _start(numbers[made + 1], parent, leaves, depth, start + stay, count - stay)
         leaves += 1
 
 
 @kernel(inline=True)
+def bring_forward(columns: Ints, place: int, chance: float) -> int:
+    """Swap a random one of the columns from `place` on into that place, and return it."""
+    drawn = np.uint64(place + int64(chance * (len(columns) - place)))
+    columns[place], columns[drawn] = columns[drawn], columns[place]
+    return int64(columns[place])
+
+
+@kernel(inline=True)
+def _start(numbers: Ints, parent: int, leaf: int, depth: int, start: int, rows: int) -> None:
+    numbers[PARENT], numbers[OWN_LEAF], numbers[DEPTH] = parent, leaf, depth
+    numbers[START], numbers[ROWS] = start, rows
+
+
+@kernel()
+def _put_best_last(nodes: Nodes, last: int) -> None:
+    _, measures, waiting, rights = nodes
+    best = last
+    for place in range(last):
+        if measures[waiting[place], GAIN] > measures[waiting[best], GAIN]:
+            best = place
+    waiting[best], waiting[last] = waiting[last], waiting[best]
+    for code in range(BINS):
+        rights[best, code], rights[last, code] = rights[last, code], rights[best, code]
+
+
+@kernel(inline=True)
 def _examine(
-    data: Binned, draw: Draw, growth: Growth, nodes: Nodes, bench: Bench, node: int, leaves: int
+    draw: Draw, growth: Growth, nodes: Nodes, bench: Bench, node: int, leaves: int, right: Bytes
 ) -> bool:
-    """Measure a node and find its best split. Return whether it has one."""
+    """Measure a node, and mark its best split in `right`. Return whether it has one."""
     numbers, measures = nodes.numbers[node], nodes.measures[node]
-    count = numbers[ROWS]
+    count, targets, weights = numbers[ROWS], bench.outcomes[0], bench.outcomes[1]
     rows = draw.rows[numbers[START] : numbers[START] + count]
-    weight, mean, squares = _gather(draw.target, draw.weight, rows, bench.target, bench.weight)
+    weight, mean, squares = _gather(draw.outcomes, rows, targets, weights)
     risk = squares * (1 + growth.binary)
     if growth.entropy:
         risk = weighted_entropy(mean * weight, weight)
@@ -135,21 +159,17 @@ def _examine(
     weight_scale = _power_of_two_below(_FULL_SCALE / weight)
     scale = weight_scale if growth.binary else _FULL_SCALE / math.sqrt(weight * squares)
     center, packed = 0.0 if growth.binary else mean, bench.packed[:count]
-    total = _quantise(bench.target, bench.weight, center, scale, weight_scale, packed)
+    total = _quantise(targets, weights, center, scale, weight_scale, packed)
     units = scale * (scale / weight_scale)  # Of gain, in one unit of squared error.
     noise = units * (weight / math.log(4) if growth.entropy else squares) / count
     gains = noise, units * (risk if growth.entropy else squares)
-    right = nodes.rights[numbers[OWN_LEAF]]
-    gain, numbers[SPLIT_COLUMN] = _search(
-        data, draw, growth, bench, node, rows, total, gains, right
-    )
+    gain, numbers[SPLIT_COLUMN] = _search(draw, growth, bench, node, rows, total, gains, right)
     measures[GAIN] = gain / units * (1 + (growth.binary and not growth.entropy))
     return gain >= 0 and measures[GAIN] >= growth.least_gain * nodes.measures[0, WEIGHT]
 
 
 @kernel(inline=True)
 def _search(
-    data: Binned,
     draw: Draw,
     growth: Growth,
     bench: Bench,
@@ -164,7 +184,8 @@ def _search(
     `gains` are those of one degree of freedom of noise, and of a split that leaves no impurity.
     """
     noise, perfect = gains
-    columns, sparse = draw.columns, len(rows) * _SPARSE < len(data.by_row)
+    data, columns = draw.data, draw.columns
+    sparse = len(rows) * _SPARSE < len(data.by_row)
     least, counted = growth.least_rows, growth.least_rows > 1
     best_gain, best_column, best_cut, best_cells, free = -1.0, int64(0), int64(0), int64(0), 0
     for tried in range(len(columns)):
@@ -174,14 +195,10 @@ def _search(
         chance, luck = uniform_pair(node * len(columns) + tried, draw.salt)
         luck = luck if growth.random_cuts else -1.0
         limits = Limits(0.0, 1.0, least, noise, growth.entropy, 0.0, -np.inf, np.inf, luck)
-        drawn = tried + int64(chance * (len(columns) - tried))
-        column, columns[drawn] = columns[drawn], columns[tried]
-        columns[tried] = column
+        column = bring_forward(columns, tried, chance)
         bins = data.by_row[:, column] if sparse else data.by_column[column]
         room = bench.tallies[free]
-        cells = tally_column(
-            bins, data.bin_counts[column], bench.packed, rows, counted, bench.slate, room
-        )
+        cells = tally_column(bins, bench.packed, rows, counted, bench.slate, room)
         tally = Tally(room[0, :cells], room[1, : cells * counted], room[2, :cells])
         gain, cut = best_split(tally, total, data.categorical[column], limits, bench.room)
         if gain >= 0 and gain > best_gain * _CLEARLY_MORE:
@@ -195,13 +212,14 @@ def _search(
 
 @kernel(reorder=True)
 def _gather(
-    target: Floats, weight: Floats, rows: RowList, targets: Floats, weights: Floats
+    outcomes: Floats, rows: RowList, targets: Floats, weights: Floats
 ) -> tuple[float, float, float]:
     """Copy the rows' targets and weights. Return their weight, mean, and squares about the mean."""
     total = rise = squares = 0.0
-    first = target[rows[0]]  # Measured from here, the mean of equal targets is exact.
+    first = outcomes[rows[0], 0]  # Measured from here, the mean of equal targets is exact.
     for place in range(len(rows)):
-        targets[place], weights[place] = target[rows[place]], weight[rows[place]]
+        outcome = outcomes[rows[place]]
+        targets[place], weights[place] = outcome[0], outcome[1]
     for place in range(len(rows)):
         total += weights[place]
         rise += weights[place] * (targets[place] - first)

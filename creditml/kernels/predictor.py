@@ -8,14 +8,15 @@ of categories is a few. A move is a byte compare and select over the block, whic
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from creditml.kernels.arrays import Bytes, Floats, Ints
+from creditml.kernels.arrays import Bytes, Floats, Ints, int64
 from creditml.kernels.binning import BINS
 from creditml.kernels.jit import kernel
+from creditml.kernels.masks import WORD, mask_of
 
 BLOCK = 2048
 MOST_LEAVES = 256
-_EIGHT_ONES = 0x0101010101010101
 LEAF, NEW_LEAF, COLUMN, FIRST_BIN, MORE_BINS = range(5)  # The fields of a move.
 
 
@@ -29,19 +30,30 @@ class Trees(NamedTuple):
 @kernel()
 def append_moves(right: Bytes, leaf: int, new_leaf: int, column: int, moves: Ints, at: int) -> int:
     """Write a move for each run of bins that go right, from `at` on. Return the next free place."""
-    eights = right.view(np.int64)  # Runs are long, so most bins can be passed eight at a time.
-    for eight in range(BINS // 8):
-        if eights[eight] == right[(8 * eight - 1) % BINS] * _EIGHT_ONES:
-            continue
-        for first in range(8 * eight, 8 * eight + 8):
-            if right[first] and not right[(first - 1) % BINS]:
-                stop = first + 1
-                while right[stop % BINS]:
-                    stop += 8 - stop % 8 if eights[stop % BINS // 8] == _EIGHT_ONES else 1
-                for field, value in enumerate((leaf, new_leaf, column, first, stop - first - 1)):
-                    moves[at, field] = value
+    first = wrapped = -1  # Where the present run began, and where one that wraps past 255 ends.
+    before = int64(right[BINS - 1])
+    for word in range(0, BINS, WORD):
+        bits = mask_of(right, word)
+        changes, before = bits ^ (bits << 1 | before), bits >> (WORD - 1) & 1
+        while changes:
+            code = word + trailing_zeros(changes)
+            changes &= changes - 1
+            if right[code]:
+                first = code
+            elif first < 0:
+                wrapped = BINS + code
+            else:
+                _write(moves[at], leaf, new_leaf, column, first, code)
                 at += 1
-    return at
+    if wrapped >= 0:
+        _write(moves[at], leaf, new_leaf, column, first, wrapped)
+    return at + (wrapped >= 0)
+
+
+@kernel(inline=True)
+def _write(move: Ints, leaf: int, new_leaf: int, column: int, first: int, stop: int) -> None:
+    move[LEAF], move[NEW_LEAF], move[COLUMN] = leaf, new_leaf, column
+    move[FIRST_BIN], move[MORE_BINS] = first, stop - first - 1
 
 
 @kernel()

@@ -55,18 +55,17 @@ class AdaBoost(Cart):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows = self.training_rows(X, y, sample_weight)
         data, random = self._bin([rows]), np.random.default_rng(self.random_state)
-        grower, columns = self._grower(data, rows.target), np.arange(self.n_features_in_)
+        grower = self._grower(data, rows.target)
         weight = rows.weight / rows.weight.sum()
         rounds: list[_Round] = []
         for _ in range(self.n_estimators):
-            grown = grower.grow(self._drawn(weight, random), columns, random)
-            tree = self._voting(grown.flat())
+            tree, (gains,) = grower.grow(self._drawn(weight, random), random.integers(2**63)).flat()
+            tree = self._voting(tree)
             losses = self._losses(leaf_values(tree, data.by_column), rows.target, weight)
             error = float(np.sum(weight * losses))
             if rounds and error >= 0.5 - _LEAST_ERROR:
                 break
             say = self.learning_rate * max(np.log((1 - error) / max(error, _LEAST_ERROR)), 0)
-            gains = grown.gains_by_column(len(columns))
             rounds.append(_Round(tree, gains / (gains.sum() or 1), error, say))
             if error <= _LEAST_ERROR:
                 break

@@ -1,4 +1,4 @@
-"""Trees whose leaves hold the mean of their rows: their parameters, and growing one."""
+"""Trees whose leaves hold the mean of their rows: their parameters, and their forecasts."""
 
 import math
 from collections.abc import Mapping
@@ -9,63 +9,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.kernels.arrays import Floats, Ints
-from creditml.kernels.binning import BINS, Binned
-from creditml.kernels.cart import Bench, Draw, Growth, Nodes, grow_cart
-from creditml.kernels.histogram import Slate
+from creditml.kernels.arrays import Floats
+from creditml.kernels.binning import Binned
+from creditml.kernels.cart import Growth
+from creditml.kernels.forest import Sampling
 from creditml.models.attribution import Means
 from creditml.models.base import Classifier, Regressor
 from creditml.models.inputs import Bounds, Choices
-from creditml.models.trees.base import TreeModel, unit_of
-from creditml.models.trees.bins import room_to_split
-from creditml.models.trees.grown import Grown, prune
+from creditml.models.trees.base import TreeModel
+from creditml.models.trees.grower import Grower
 
 _COLUMN_RULES = {"sqrt": math.sqrt, "log2": math.log2}
-_FAINTEST = 1e-100  # Beside the heaviest row. The square of a lighter weight could underflow.
-
-
-class Grower:
-    """Grows trees one after another on the same bins, in the same room."""
-
-    def __init__(self, data: Binned, target: Floats, growth: Growth, ccp_alpha: float) -> None:
-        self._unit = unit_of(target)
-        self._data, self._target = data, target / self._unit
-        self._growth = growth._replace(least_gain=growth.least_gain / self._unit / self._unit)
-        self._ccp_alpha = ccp_alpha / self._unit / self._unit
-        rows, leaves = len(target), growth.most_leaves
-        self._nodes = Nodes(
-            numbers=np.empty((2 * leaves, 6), np.int64),
-            measures=np.empty((2 * leaves, 4)),
-            moves=np.empty((leaves + BINS, 5), np.int64),
-            rights=np.empty((leaves, BINS), np.uint8),
-            waiting=np.empty(leaves + 1, np.int64),
-        )
-        self._bench = Bench(
-            target=np.empty(rows),
-            weight=np.empty(rows),
-            packed=np.empty(rows, np.int64),
-            spare=np.empty(rows, np.uint32),
-            tallies=np.empty((2, 3, BINS + 1), np.int64),
-            slate=Slate(*np.zeros((3, BINS), np.int64)),
-            room=room_to_split(),
-        )
-
-    def grow(self, weight: Floats, columns: Ints, random: np.random.Generator) -> Grown:
-        """A tree on the rows that have weight, which splits on the given columns."""
-        unit, salt = unit_of(weight), int(random.integers(2**63))
-        weight = weight / unit
-        while True:
-            rows = np.flatnonzero(weight > _FAINTEST).astype(np.uint32)
-            draw = Draw(self._target, weight, rows, columns.copy(), salt)
-            leaves, moves = grow_cart(self._data, draw, self._growth, self._nodes, self._bench)
-            if leaves:
-                break
-            # A split of categories takes several moves.
-            self._nodes = self._nodes._replace(moves=np.empty((4 * moves + BINS, 5), np.int64))
-        numbers = self._nodes.numbers[: 2 * leaves - 1].copy()
-        measures = self._nodes.measures[: 2 * leaves - 1].copy()
-        grown = Grown(self._nodes.moves[:moves].copy(), numbers, measures, self._unit, unit)
-        return prune(grown, self._ccp_alpha) if self._ccp_alpha else grown
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -112,8 +66,10 @@ class Cart(TreeModel):
             return max(1, int(_COLUMN_RULES[self.max_features](columns)))
         return portion("max_features", self.max_features, columns)
 
-    def _grower(self, data: Binned, target: Floats) -> Grower:
-        rows = len(target)
+    def _grower(self, data: Binned, target: Floats, sampling: Sampling | None = None) -> Grower:
+        """With no `sampling`, each tree learns from all rows and columns."""
+        sampling = sampling or Sampling(len(target), False, self.n_features_in_)
+        rows = sampling.rows
         depth, least = int(min(self.max_depth or rows, rows)), int(min(self.min_samples_leaf, rows))
         leaves = min(self.max_leaf_nodes or rows, rows // least, 2 ** min(depth, 62))
         growth = Growth(
@@ -129,7 +85,7 @@ class Cart(TreeModel):
             random_cuts=self.splitter == "random",
             smoothing=float(self.smoothing),
         )
-        return Grower(data, target, growth, self.ccp_alpha)
+        return Grower(data, target, sampling, growth, self.ccp_alpha)
 
 
 class _MeanOfTrees(TreeModel):

@@ -2,31 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import reduce
+from itertools import chain
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.binning import Binned
+from creditml.kernels.forest import Sampling
 from creditml.kernels.predictor import Trees
-from creditml.kernels.threads import parallel_map, spans
+from creditml.kernels.threads import parallel_map, spans, thread_count
 from creditml.models.base import Classifier, Rows
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING
 from creditml.models.trees.cart import Cart, MeanClassifier, MeanRegressor, check_portion, portion
 from creditml.models.trees.flat import join_trees, leaf_values
+from creditml.models.trees.grower import rows_left_out
 
-_BATCHES = 32  # A batch of trees shares a thread and its room.
+_LEAST_DRAWS = 20_000  # Rows, over all its trees, that repay a job's room and its thread.
+_BATCHES = 16  # Of trees, whose out-of-bag forecasts are summed on one thread.
 _LEAST_LEAF = 5  # A smaller leaf would tell a model file's reader about single borrowers.
 _LARGE_LEAF = 15
-
-
-class _Batch(NamedTuple):
-    trees: list[Trees]
-    gains: Floats
-    out_of_bag: Floats  # For each row, the sum and the count of the trees that did not draw it.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -54,37 +53,24 @@ class Averaged(Cart):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows = self.training_rows(X, y, sample_weight)
         data = self._bin([rows])
-        seeds = np.random.default_rng(self.random_state).integers(2**63, size=self.n_estimators)
-        batches = parallel_map(
-            lambda span: self._grow_batch(data, rows, seeds[slice(*span)]),
-            spans(len(seeds), -(-len(seeds) // _BATCHES)),
-        )
+        salts = np.random.default_rng(self.random_state).integers(2**63, size=self.n_estimators)
+        drawn = portion("max_samples", self.max_samples, len(rows.target))
+        sampling = Sampling(drawn, bool(self.bootstrap), self._columns_of_a_tree())
+
+        def grow(some: Ints) -> list[tuple[Trees, Floats]]:
+            return self._grower(data, rows.target, sampling).grow_many(rows.weight, some)
+
+        jobs = min(len(salts), 2 * thread_count(), len(salts) * drawn // _LEAST_DRAWS + 1)
+        batches = chain.from_iterable(parallel_map(grow, np.array_split(salts, jobs)))
+        parts, gains = zip(*batches, strict=True)
+        trees = join_trees(parts)
         if self.oob_score:
-            self._judge(rows, *np.sum([batch.out_of_bag for batch in batches], axis=0))
-        trees = join_trees([tree for batch in batches for tree in batch.trees])
-        self._keep(trees, np.sum([batch.gains for batch in batches], axis=0))
+            self._judge(rows, *_out_of_bag(trees, data, rows.weight, sampling, salts))
+        self._keep(trees, np.concatenate(gains).sum(axis=0))
         return self
 
-    def _grow_batch(self, data: Binned, rows: Rows, seeds: Ints) -> _Batch:
-        grower, count = self._grower(data, rows.target), len(rows.target)
-        weighty = np.flatnonzero(rows.weight > 0)
-        size = min(portion("max_samples", self.max_samples, count), len(weighty))
-        trees, gains = [], np.zeros(self.n_features_in_)
-        out_of_bag = np.zeros((2, count if self.oob_score else 0))
-        for seed in seeds:
-            random = np.random.default_rng(seed)
-            drawn = random.choice(weighty, size, replace=self.bootstrap)
-            draws = np.bincount(drawn, minlength=count)
-            grown = grower.grow(rows.weight * draws, self._columns_of_a_tree(random), random)
-            trees.append(grown.flat())
-            gains += grown.gains_by_column(self.n_features_in_)
-            if self.oob_score:
-                out_of_bag[0] += leaf_values(trees[-1], data.by_column) * (draws == 0)
-                out_of_bag[1] += draws == 0
-        return _Batch(trees, gains, out_of_bag)
-
-    def _columns_of_a_tree(self, random: np.random.Generator) -> Ints:
-        return np.arange(self.n_features_in_)
+    def _columns_of_a_tree(self) -> int:
+        return self.n_features_in_
 
     def _judge(self, rows: Rows, sums: Floats, counts: Floats) -> None:
         judged = (counts > 0) & (rows.weight > 0)
@@ -111,8 +97,8 @@ class Bagging(Averaged):
 
     n_estimators: int = 10
 
-    def _columns_of_a_tree(self, random: np.random.Generator) -> Ints:
-        return random.permutation(self.n_features_in_)[: self._column_count()]
+    def _columns_of_a_tree(self) -> int:
+        return self._column_count()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -140,6 +126,23 @@ class RandomForestRegressor(Averaged, MeanRegressor):
 
     criterion: str = "squared_error"
     max_features: int | float | str | None = "sqrt"
+
+
+def _out_of_bag(
+    trees: Trees, data: Binned, weight: Floats, sampling: Sampling, salts: Ints
+) -> Floats:
+    """For each row, the sum and the count of the trees that did not draw it."""
+
+    def total(span: tuple[int, int]) -> Floats:
+        sums = np.zeros((2, len(weight)))
+        for tree, left_out in enumerate(
+            rows_left_out(weight, sampling, salts[slice(*span)]), span[0]
+        ):
+            sums[0] += leaf_values(trees, data.by_column, tree) * left_out
+            sums[1] += left_out
+        return sums
+
+    return reduce(np.add, parallel_map(total, spans(len(salts), -(-len(salts) // _BATCHES))))
 
 
 def _bagging_settings(size: Size, given: Parameters) -> Parameters:

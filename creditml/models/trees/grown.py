@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.kernels.arrays import Floats, Ints
-from creditml.kernels.cart import OWN_LEAF, PARENT, RISK, SPLIT_COLUMN, VALUE, WEIGHT
+from creditml.kernels.cart import GAIN, OWN_LEAF, PARENT
+from creditml.kernels.forest import record
 from creditml.kernels.predictor import LEAF, NEW_LEAF, Trees
 
 
@@ -15,6 +16,7 @@ class Grown(NamedTuple):
     moves: Ints
     numbers: Ints  # A row for each node, with the grower's fields.
     measures: Floats
+    columns: int
     target_unit: float  # What 1 in `measures` stands for.
     weight_unit: float
 
@@ -26,23 +28,14 @@ class Grown(NamedTuple):
     @property
     def gains(self) -> Floats:
         """Each split's fall in mean impurity, in squares of `target_unit`."""
-        risk = self.measures[:, RISK] / self.measures[0, WEIGHT]
-        return np.maximum(risk[self.split_nodes] - risk[1::2] - risk[2::2], 0)
+        return self.measures[self.split_nodes, GAIN]
 
-    def gains_by_column(self, columns: int) -> Floats:
-        split_columns = self.numbers[self.split_nodes, SPLIT_COLUMN]
-        return np.bincount(split_columns, self.gains, columns).astype(np.float64)
-
-    def flat(self) -> Trees:
-        """The tree as it is kept and scored."""
-        is_leaf = np.ones(len(self.numbers), bool)
-        is_leaf[self.split_nodes] = False
-        ends = np.flatnonzero(is_leaf)
-        node_of_leaf = np.empty_like(ends)
-        node_of_leaf[self.numbers[ends, OWN_LEAF]] = ends
-        values = self.measures[node_of_leaf, VALUE] * self.target_unit
-        covers = self.measures[node_of_leaf, WEIGHT] * self.weight_unit
-        return Trees(self.moves, np.array([0, len(self.moves)]), values[None], covers[None])
+    def flat(self) -> tuple[Trees, Floats]:
+        """The tree as it is kept and scored, and a row of each column's gain."""
+        leaves, gains = np.empty((len(self.numbers) // 2 + 1, 2)), np.zeros((1, self.columns))
+        record(self.numbers, self.measures, leaves, gains[0])
+        values, covers = leaves[:, 0] * self.target_unit, leaves[:, 1] * self.weight_unit
+        return Trees(self.moves, np.array([0, len(self.moves)]), values[None], covers[None]), gains
 
 
 class Branch(NamedTuple):

@@ -42,7 +42,8 @@ class DecisionTree(Cart):
                 np.nan_to_num(impurity),
             ]
         )
-        self._keep(grown.flat(), grown.gains_by_column(self.n_features_in_))
+        tree, gains = grown.flat()
+        self._keep(tree, gains[0])
         return self
 
     def cost_complexity_pruning_path(
@@ -79,7 +80,7 @@ class DecisionTree(Cart):
         rows = self.training_rows(X, y, sample_weight)
         grower = self._grower(self._bin([rows]), rows.target)
         random = np.random.default_rng(self.random_state)
-        return grower.grow(rows.weight, np.arange(self.n_features_in_), random)
+        return grower.grow(rows.weight, random.integers(2**63))
 
     def _table(self, names: Sequence[str | Label] | None) -> Table:
         self._require_fit()
