@@ -16,6 +16,7 @@ from creditml.kernels.forest import Sampling
 from creditml.models.attribution import Means
 from creditml.models.base import Classifier, Regressor
 from creditml.models.inputs import Bounds, Choices
+from creditml.models.odds import clipped_log_odds
 from creditml.models.trees.base import TreeModel
 from creditml.models.trees.grower import Grower
 
@@ -108,8 +109,7 @@ class MeanClassifier(_MeanOfTrees, Classifier):
 
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second class, held within about 35 of 0."""
-        second = np.clip(self.forecast(X), 1e-15, 1 - 1e-15)
-        return np.log(second / (1 - second))
+        return clipped_log_odds(self.forecast(X))
 
 
 class MeanRegressor(_MeanOfTrees, Regressor):

@@ -47,11 +47,12 @@ class Grower:
             room=room_to_split(),
         )
 
-    def grow(self, weight: Floats, salt: int) -> Grown:
+    def grow(self, weight: Floats, salt: np.int64) -> Grown:
         """One tree, with all its nodes."""
         harvest, unit = next(self._harvests(weight, np.array([salt])))
         moves, leaves = harvest.starts[1]
-        numbers, measures = (array[: 2 * leaves - 1].copy() for array in self._nodes[:2])
+        numbers = self._nodes.numbers[: 2 * leaves - 1].copy()
+        measures = self._nodes.measures[: 2 * leaves - 1].copy()
         columns = len(self._data.by_column)
         grown = Grown(harvest.moves[:moves].copy(), numbers, measures, columns, self._unit, unit)
         return prune(grown, self._ccp_alpha) if self._ccp_alpha else grown

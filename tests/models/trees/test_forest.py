@@ -4,7 +4,9 @@ from sklearn import ensemble as peers
 from sklearn.metrics import r2_score, roc_auc_score
 
 from creditml.errors import CreditmlError
+from creditml.kernels.forest import Sampling, draw_rows
 from creditml.kernels.predictor import COLUMN
+from creditml.models.trees import grower
 from creditml.models.trees.forest import (
     BaggingClassifier,
     BaggingRegressor,
@@ -93,6 +95,32 @@ def test_bagging_draws_columns_for_a_whole_tree():
     np.testing.assert_allclose(model.leaf_covers_.sum(axis=1), 300)
     with pytest.raises(CreditmlError, match="max_features is 5, but X has only 4"):
         model.set_params(max_features=5).fit(X, Y)
+
+
+@pytest.mark.parametrize("replace", [True, False])
+def test_every_row_has_the_same_chance(replace):
+    times = np.zeros((4000, 10), np.uint32)
+    for salt, row in zip(np.random.default_rng(0).integers(2**63, size=4000), times, strict=True):
+        draw_rows(Sampling(4, replace, 1), salt, row)
+    assert set(times.sum(axis=1)) == {4}
+    assert times.mean(axis=0) == pytest.approx(0.4, abs=0.03)
+    assert (times.max() > 1) == replace
+
+
+@pytest.mark.parametrize(("name", "value"), [("_CACHED_BINS", 0), ("_SPARE_MOVES", 300)])
+def test_the_growers_room_changes_no_tree(monkeypatch, name, value):
+    model = RandomForestRegressor(n_estimators=9, max_samples=0.4, categorical_features=[0])
+    weight = WEIGHT * (np.arange(1500) % 5 > 0)
+    expected = model.fit(4 * X, Y, weight).state()
+    monkeypatch.setattr(grower, name, value)
+    np.testing.assert_equal(model.fit(4 * X, Y, weight).state(), expected)
+
+
+def test_pruning_by_next_to_nothing_leaves_the_same_forest():
+    whole = RandomForestRegressor(n_estimators=3, max_depth=5).fit(X, Y)
+    slight, heavy = (whole.with_params(ccp_alpha=alpha).fit(X, Y) for alpha in (1e-30, 0.01))
+    np.testing.assert_equal(slight.state(), whole.state())
+    assert 3 < len(heavy.moves_) < len(whole.moves_)
 
 
 class Sampled(Contract):
