@@ -13,7 +13,7 @@ from creditml.data.parts import Options
 from creditml.data.sources import open_source
 from creditml.errors import CreditmlError, suggestion
 from creditml.jobs.drafting.draft import Draft
-from creditml.jobs.drafting.reading import read_all
+from creditml.jobs.drafting.reading import spell_keys
 from creditml.jobs.result import RunResult
 from creditml.jobs.run import run
 from creditml.progress import Progress, silent
@@ -75,8 +75,9 @@ def _read_pds(scenario: dict[str, Any], data: Any, pd: str) -> str:
     reading = {key: value for key, value in scenario["data"].items() if key in _READING}
     source = open_source(data, **reading)
     pd = source.require(pd, "--pd names")
+    spell_keys(Draft(scenario), source)
     with source.locating():
-        _check_range(read_all(Draft(scenario), source).frame[pd])
+        _check_range(source.load([pd]).frame[pd])
     return pd
 
 

@@ -16,9 +16,9 @@ _NAMING_KEYS = {
 }
 
 
-def read_all(draft: Draft, source: Source, target_is_label: bool = True) -> Reading:
-    """Spell each key as the source does, and leave out the columns that no key could name."""
-    data, target, derive = (draft.scenario[table] for table in ("data", "target", "derive"))
+def spell_keys(draft: Draft, source: Source) -> dict[str, str]:
+    """Spell each key as the source does. Return an expression's own spellings, by the source's."""
+    derive = draft.scenario["derive"]
     spelled = _derive_default_date(draft, source)
     for table, keys in _NAMING_KEYS.items():
         for key in keys:
@@ -26,7 +26,13 @@ def read_all(draft: Draft, source: Source, target_is_label: bool = True) -> Read
             if name and name not in derive and not (key == "final_after" and is_duration(name)):
                 own = source.require(name, f"{table}.{key} names")
                 draft.scenario[table][key] = spelled.get(own, own)
-    columns = []
+    return spelled
+
+
+def read_all(draft: Draft, source: Source, target_is_label: bool = True) -> Reading:
+    """Spell the keys, and leave out the columns that no key could name."""
+    data, target = draft.scenario["data"], draft.scenario["target"]
+    spelled, columns = spell_keys(draft, source), []
     for name, count in Counter(source.columns).items():
         if count > 1:
             draft.left_out[name] = Reason("unreadable", f"{count} columns have this name")
