@@ -10,7 +10,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from creditml.kernels.arrays import Bytes, Ints, RowList, int64
 from creditml.kernels.binning import BINS
@@ -25,7 +24,6 @@ _BAND, _BLOCK = 32, 1024  # The columns and rows of a tile, whose cells stay in 
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the low bits.
 _WHOLE_BITS = (1023 + 52) << 52  # Of 2^52, whose last digit counts ones.
 _LOW_HALF = 2**32 - 1
-_FEW_ROWS = 200  # With fewer, noting the bins in use costs less than looking in all.
 
 
 class Tally(NamedTuple):
@@ -34,14 +32,6 @@ class Tally(NamedTuple):
     cells: Ints
     counts: Ints  # The rows in each cell, or no elements if they were not counted.
     bins: Ints  # The bin of each cell.
-
-
-class Slate(NamedTuple):
-    """Where one column is tallied. It holds zeros between calls."""
-
-    cells: Ints  # BINS
-    counts: Ints
-    used: Ints  # A bit for each bin.
 
 
 @kernel(inline=True)
@@ -132,39 +122,6 @@ def _add_rows(_: Any, by_row: Any, rows: Any, column: Any, width: Any, cells: An
                 builder.store(builder.add(builder.load(cell), pair), cell)
 
     return types.void(by_row, rows, types.int64, width, cells), generate
-
-
-@kernel()
-def tally_column(
-    column: Bytes, bins: int, packed: Ints, rows: RowList, counted: bool, slate: Slate, out: Ints
-) -> int:
-    """Write the three arrays of a Tally into the rows of `out`, and return their length.
-
-    `packed` is in the order of `rows`, and has no zero. The counts are 0 unless `counted`. The time
-    follows the rows, however many `bins` there are.
-    """
-    cells, counts, used = slate
-    few = len(rows) < min(_FEW_ROWS, bins)
-    for place in range(len(rows)):
-        code = column[rows[place]]
-        cells[code] += packed[place]
-        if counted:
-            counts[code] += 1
-        if few:
-            used[np.uint64(code >> 6)] |= 1 << (code & 63)
-    used[0] |= 1
-    length = np.uint64(0)
-    for word in range((bins + 63) >> 6):
-        bits = used[word] if few else -1 if bins >= 64 * word + 64 else (1 << (bins & 63)) - 1
-        used[word] = 0
-        while bits:
-            code = np.uint64(64 * word + trailing_zeros(bits))
-            bits &= bits - 1
-            cell, count = cells[code], counts[code]
-            out[0, length], out[1, length], out[2, length] = cell, count, code
-            length += np.uint64((cell != 0) | (code == 0))
-            cells[code] = counts[code] = 0
-    return int64(length)
 
 
 @kernel()

@@ -4,11 +4,9 @@ import pytest
 from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import (
     STRIDE,
-    Slate,
     fill_histogram,
     pack,
     partition,
-    tally_column,
     unpack,
 )
 
@@ -59,19 +57,3 @@ def test_partition_keeps_the_order_on_each_side(share, count):
 
     assert partition(column, right, rows, np.empty_like(rows)) == np.sum(~goes)
     np.testing.assert_array_equal(rows, expected)
-
-
-@pytest.mark.parametrize("bins", [3, 64, 130, BINS])
-@pytest.mark.parametrize("count", [2, 50, 900])
-def test_a_tally_holds_the_blanks_and_the_bins_in_use(bins, count):
-    random = np.random.default_rng(0)
-    column, packed = random.integers(0, bins, (1000, 2), np.uint8)[:, 0], np.arange(1, count + 1)
-    rows = random.permutation(1000)[:count].astype(np.uint32)
-    slate, out = Slate(*np.zeros((3, BINS), np.int64)), np.empty((3, BINS + 1), np.int64)
-
-    cells, counts, found = out[:, : tally_column(column, bins, packed, rows, True, slate, out)]
-
-    np.testing.assert_array_equal(found, np.union1d(0, column[rows]))
-    np.testing.assert_array_equal(cells, np.bincount(column[rows], packed)[found])
-    np.testing.assert_array_equal(counts, np.bincount(column[rows])[found])
-    assert not np.any(slate)

@@ -14,7 +14,6 @@ from creditml.models.base import Estimator, Label, Rows
 from creditml.models.inputs import Bounds, Choices, count_levels
 from creditml.models.trees.bins import bin_rows, find_edges
 from creditml.models.trees.flat import are_sound, leaf_values, score_rows
-from creditml.models.trees.flat import join_trees as join_trees
 from creditml.models.trees.shapley import shapley_values
 
 ROUNDS = Bounds(1, 100_000, whole=True)

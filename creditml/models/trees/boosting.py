@@ -18,8 +18,9 @@ from creditml.models.base import Classifier, Regressor, Rows, logistic
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
 from creditml.models.stopping import set_rows_aside
-from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, TreeModel, join_trees, unit_of
+from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, TreeModel, unit_of
 from creditml.models.trees.booster import Booster
+from creditml.models.trees.flat import join_trees
 from creditml.models.trees.monotone import Constraints, check_constraints, directions_of
 
 _BATCH = 10  # Trees between two looks at the validation loss.
