@@ -1,11 +1,11 @@
 """Spreading work over a Dask scheduler's workers. Dask is an extra."""
 
+import threading
 import uuid
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from queue import Empty, SimpleQueue
 from typing import Any
 
 from creditml.errors import CreditmlError
@@ -36,7 +36,8 @@ def connect(address: str) -> Iterator[Any]:
     with client:
         _check_workers(client, address)
         try:
-            yield client
+            with _watching_workers(client, address):
+                yield client
         except KilledWorker:
             raise CreditmlError(
                 f"One task killed several workers of {address} in turn. Give them more memory."
@@ -54,25 +55,32 @@ def share(client: Any, value: Any) -> Any:
         return client.submit(_Held(value), key=f"shared-{uuid.uuid4().hex}")
 
 
-def as_completed(client: Any, futures: Collection[Any]) -> Iterator[Any]:
-    """The futures as they finish. Dask itself would wait for ever if no worker were left."""
-    finished: SimpleQueue[Any] = SimpleQueue()
-    for future in futures:
-        future.add_done_callback(finished.put)
-    return (_next_finished(client, finished) for _ in futures)
+@contextmanager
+def _watching_workers(client: Any, address: str) -> Iterator[None]:
+    """End the work if no worker is left for long. Dask itself would wait for ever."""
+    finished, deserted = threading.Event(), threading.Event()
 
+    def watch() -> None:
+        with suppress(Exception):  # The job itself hears of a lost scheduler.
+            while not (deserted.is_set() or finished.wait(_PATIENCE)):
+                try:
+                    client.wait_for_workers(1, timeout=_PATIENCE_FOR_NEW_WORKERS)
+                except TimeoutError:
+                    deserted.set()
+                    client.close()  # Whatever waits on a future now fails.
 
-def _next_finished(client: Any, finished: SimpleQueue[Any]) -> Any:
-    while True:
-        with suppress(Empty):
-            return finished.get(timeout=_PATIENCE)
-        try:
-            client.wait_for_workers(1, timeout=_PATIENCE_FOR_NEW_WORKERS)
-        except OSError:  # A timeout is one, and so is a lost scheduler.
-            raise CreditmlError(
-                f"Every Dask worker is gone, and none has joined in {_PATIENCE_FOR_NEW_WORKERS} "
-                "seconds. Their logs will say why. Start them again, and run again."
-            ) from None
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    except Exception:
+        if not deserted.is_set():
+            raise
+        raise CreditmlError(
+            f"Every worker of {address} is gone, and none has joined in "
+            f"{_PATIENCE_FOR_NEW_WORKERS} seconds. See their logs, start them, and run again."
+        ) from None
+    finally:
+        finished.set()
 
 
 class _Held:

@@ -18,7 +18,7 @@ from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
 from creditml.backtest.training import Fit, refit, train
-from creditml.cluster import as_completed, share
+from creditml.cluster import share
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.threads import parallel_map
@@ -194,12 +194,14 @@ class _Fits:
 
 
 def _spread(client: Any, fits: _Fits, keep: Callable[[int, list[_Outcome]], None]) -> None:
+    from distributed import as_completed
+
     shared = share(client, fits)
     places = {
         client.submit(_run_on_worker, shared, place, priority=-place): place
         for place in range(len(fits.jobs))
     }
-    for future in as_completed(client, places):
+    for future in as_completed(places, loop=client.loop):
         keep(places[future], future.result())
 
 

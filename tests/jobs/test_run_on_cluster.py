@@ -75,8 +75,12 @@ def test_losing_every_worker_is_an_error_and_no_endless_wait(monkeypatch):
     monkeypatch.setattr(cluster, "_PATIENCE", 1)
     monkeypatch.setattr(cluster, "_PATIENCE_FOR_NEW_WORKERS", 0.2)
     scenario = books.scenario(models=MODELS[:1])
-    with local_cluster(0) as idle, pytest.raises(CreditmlError, match="Every Dask worker is gone"):
-        creditml.run(scenario, books.loans(), scheduler=idle.scheduler_address)
+    with local_cluster(0) as idle:
+        address, gone = idle.scheduler_address, "Every worker of .* is gone"
+        with pytest.raises(CreditmlError, match=gone):
+            creditml.run(scenario, books.loans(), scheduler=address)
+        with pytest.raises(CreditmlError, match=gone), cluster.connect(address) as client:
+            client.submit(abs, -1).result()  # As scoring waits.
 
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):
