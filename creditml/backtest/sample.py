@@ -1,6 +1,6 @@
 """The labelled rows, as arrays in an order that the input's own order does not change."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,13 +46,20 @@ def days(dates: pl.Series) -> Ints:
     return dates.cast(pl.Int64).to_numpy()
 
 
+def by_date(dates: pl.Series, move: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Dates, none blank, through `move`. Calendars are slow, so a repeated date is moved once."""
+    numbers = days(dates)
+    since = numbers - (first := numbers.min(initial=0))
+    present = np.bincount(since) > 0
+    distinct = pl.Series(dates.name, first + np.flatnonzero(present)).cast(pl.Date)
+    return move(distinct).gather((np.cumsum(present) - 1)[since])
+
+
 def moved(dates: pl.Series, offset: str | pl.Series) -> pl.Series:
-    """Dates, none blank, each moved by a duration. The calendar is consulted once for a day."""
-    day = days(dates)
-    if not isinstance(offset, str) or len(day) == 0 or np.ptp(day) >= len(day):
-        return dates.dt.offset_by(offset)
-    calendar = pl.Series(dates.name, np.arange(day.min(), day.max() + 1)).cast(pl.Date)
-    return calendar.dt.offset_by(offset).gather(day - day.min())
+    """Dates, none blank, moved by one duration or each by its own."""
+    if isinstance(offset, str):
+        return by_date(dates, lambda distinct: distinct.dt.offset_by(offset))
+    return dates.dt.offset_by(offset)
 
 
 def build_sample(scenario: Scenario, table: Table, labels: Labels, by_time: bool = False) -> Sample:
