@@ -1,5 +1,6 @@
 """The command line. A command imports its job only when it runs, so that `--help` is quick."""
 
+import os
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -33,3 +34,5 @@ def main() -> None:
     Example:
       creditml demo
     """
+    # Polars would hold freed memory for a second more, just as the largest fits begin.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
