@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from creditml.backtest.sample import Sample
+from creditml.backtest.table import at_rows
 from creditml.data import values
 from creditml.kernels.arrays import Flags, Floats
 from creditml.loans.labels import LoanLabels
@@ -35,7 +36,9 @@ def read_economics(
         given: float | str = getattr(costs, key)
         if not isinstance(given, str):
             return given
-        columns[given] = read_cost(frame[given].gather(rows), rows, key)
+        checked = read_cost(at_rows(frame[given], rows), rows, key)
+        feature = sample.columns.get(given)  # The same numbers, which need no second copy.
+        columns[given] = feature if isinstance(feature, np.ndarray) else checked
         return columns[given]
 
     exposure = cost("exposure") if costs else 1.0

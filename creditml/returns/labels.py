@@ -1,11 +1,9 @@
 """Each row's return over the horizon after its date, and the day on which it is known."""
 
-from collections.abc import Callable
-
 import numpy as np
 import polars as pl
 
-from creditml.backtest.sample import Labels, days
+from creditml.backtest.sample import Labels, by_date, days, moved
 from creditml.backtest.table import Table
 from creditml.data import values
 from creditml.errors import CreditmlError
@@ -48,16 +46,7 @@ def label_returns(scenario: ReturnScenario, table: Table) -> Labels:
 
 def offset(dates: pl.Series, span: str, times: int = 1) -> pl.Series:
     """Dates moved by a span."""
-    return _by_date(dates, lambda own: own.dt.offset_by(parse_duration(span).times(times)))
-
-
-def _by_date(dates: pl.Series, move: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """A panel repeats each date, and calendars are slow, so each date is moved once."""
-    numbers = days(dates)
-    since = numbers - (first := numbers.min(initial=0))
-    present = np.bincount(since) > 0
-    distinct = pl.Series(dates.name, first + np.flatnonzero(present)).cast(pl.Date)
-    return move(distinct).gather((np.cumsum(present) - 1)[since])
+    return moved(dates, parse_duration(span).times(times))
 
 
 def may_mean_trading_days(target: Target, dates: pl.Series) -> bool:
@@ -86,7 +75,7 @@ def _one_horizon_later(
         stocks = values.to_categories(frame[data.group]).codes.astype(np.int64)
 
     def keys(at: Ints, when: pl.Series) -> Ints:
-        when = _by_date(when, lambda own: own.dt.month_start()) if by_month else when
+        when = by_date(when, lambda own: own.dt.month_start()) if by_month else when
         return (stocks[at] << 32) + days(when)
 
     sources = np.flatnonzero(every_date.is_not_null().to_numpy())
