@@ -35,4 +35,6 @@ def main() -> None:
       creditml demo
     """
     # Polars would hold freed memory for a second more, just as the largest fits begin.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
+    # The setting goes last, since a parent process that imported Polars passes on its own.
+    inherited = os.environ.get("_RJEM_MALLOC_CONF")
+    os.environ["_RJEM_MALLOC_CONF"] = ",".join(filter(None, [inherited, "muzzy_decay_ms:0"]))
