@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from creditml.evaluation.ranking import Ranking
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.binning import fill_edges
 
 _ENOUGH_ROWS = 100_000
 
@@ -20,12 +21,8 @@ class Distribution(NamedTuple):
 
     def edges(self, bins: int) -> Floats:
         """The cuts into at most `bins` bins, halfway between values. Few values get a bin each."""
-        last = len(self.values) - 1
-        below = np.arange(max(last, 0)) if last < bins else self.places(bins)
-        below = np.unique(np.minimum(below, last - 1))
-        lower, upper = self.values[below], self.values[below + 1]
-        middle = lower / 2 + upper / 2
-        return np.where(middle < upper, middle, lower)
+        edges = np.empty(bins)
+        return edges[: fill_edges(frozen(self.values), frozen(self.shares), int(bins), edges)]
 
 
 def sample_rows(count: int, size: int = _ENOUGH_ROWS) -> Ints | slice:
