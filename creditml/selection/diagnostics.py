@@ -41,13 +41,12 @@ def learning_curve(
     A share that leaves fewer than five rows of a class is passed over.
     """
     splits, turns, rows = splits or study.folds(), study.turns(), []
+    places = [np.unique(turns[split.train], return_inverse=True)[1] for split in splits]
     for share in shares:
-        smaller = []
-        for train, test in splits:
-            place = np.unique(turns[train], return_inverse=True)[1]
-            smaller.append(
-                Split(train[np.floor((place + 1) * share) > np.floor(place * share)], test)
-            )
+        smaller = [
+            Split(train[np.floor((place + 1) * share) > np.floor(place * share)], test)
+            for (train, test), place in zip(splits, places, strict=True)
+        ]
         if min(_rarer_rows(study, split) for split in smaller) >= _LEAST_ROWS:
             training, validation = _both_losses(study, [parameters], smaller)
             size = round(np.mean([len(split.train) for split in smaller]))
@@ -79,13 +78,13 @@ def bias_variance(study: Study, draws: int = 50, **parameters: Any) -> pl.DataFr
 
 def _both_losses(study: Study, settings: Sequence[Parameters], splits: Sequence[Split]) -> Floats:
     """2 x settings: the pooled losses on the training rows and on the test rows."""
-    totals, weights = np.zeros((2, len(settings))), np.zeros((2, 1))
-    for split in splits:
+
+    def judge(split: Split) -> list[list[float]]:
         forecasters = study.learn(settings, split.train)
-        for side, rows in enumerate(split):
-            totals[side] += [study.total_loss(forecast(rows), rows) for forecast in forecasters]
-            weights[side] += study.weight[rows].sum()
-    return totals / weights
+        return [[study.total_loss(each(rows), rows) for each in forecasters] for rows in split]
+
+    weights = [[[study.weight[rows].sum()] for rows in split] for split in splits]
+    return np.divide(np.sum(list(study.over(judge, splits)), axis=0), np.sum(weights, axis=0))
 
 
 def _rarer_rows(study: Study, split: Split) -> int:

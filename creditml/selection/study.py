@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from creditml.models.base import Classifier, Estimator, Learner
 from creditml.models.inputs import Bounds, group_codes
 from creditml.models.kind import Parameters
 
+Result = TypeVar("Result")
 # Smaller fits mostly hold the GIL, and larger ones use all cores themselves.
 _CELLS_SIDE_BY_SIDE = range(50_000, 4_000_000)
 
@@ -138,11 +139,15 @@ class Study:
         def fit(split: Split) -> tuple[Split, list[Floats]]:
             return split, [forecast(split.test) for forecast in self.learn(settings, split.train)]
 
+        return self.over(fit, splits)
+
+    def over(self, work: Callable[[Split], Result], splits: Iterable[Split]) -> Iterator[Result]:
+        """The result for each split in order, with splits side by side where that pays."""
         waiting = iter(splits)
         if len(self.target) * self.columns not in _CELLS_SIDE_BY_SIDE:
-            yield from map(fit, waiting)
+            yield from map(work, waiting)
         while some := list(islice(waiting, 16)):
-            yield from parallel_map(fit, some)
+            yield from parallel_map(work, some)
 
     def turns(self) -> Ints:
         return splitters.deal(len(self.target), self._strata, self.groups, self.seed)
