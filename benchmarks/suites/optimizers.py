@@ -34,6 +34,10 @@ def contests(scale):
         yield _evolve(size)
 
 
+def one_thread(scale):
+    yield _garch(int(100_000 * scale))
+
+
 def _yield_curve(rows):
     def curve(b, X):
         age = X[:, 0] / b[3]

@@ -1,4 +1,7 @@
-"""Validation and searches."""
+"""Validation and searches.
+
+In a random or genetic search the peer is given the settings that ours tried, and only fits them.
+"""
 
 import numpy as np
 from sklearn import linear_model, model_selection
@@ -6,10 +9,10 @@ from sklearn import linear_model, model_selection
 from benchmarks.shapes import Shape, simulate
 from benchmarks.timing import OURS, Contest, Quality
 from creditml import models
-from creditml.selection import Study, learning_curve, power_scale, search
+from creditml.selection import Study, learning_curve, power_scale, search, search_features
 
 LOSS = Quality(float, "loss {:.5f}", False, 1e-5)
-LOG_LOSS = "neg_log_loss"
+LOG_LOSS, SQUARED_ERROR = "neg_log_loss", "neg_mean_squared_error"
 
 
 def contests(scale):
@@ -19,6 +22,13 @@ def contests(scale):
     X, bad = simulate(Shape(100_000, 24, 0.08).scaled(scale))
     yield _leave_one_out(X, bad)
     yield from _searches(X, bad)
+    X, bad = simulate(Shape(10_000, 16, 0.1).scaled(scale))
+    yield from (_sampled_search(method, X, bad) for method in ("random", "genetic"))
+    yield _feature_search(X, bad)
+
+
+def one_thread(scale):
+    yield _leave_one_out(*simulate(Shape(100_000, 24, 0.08).scaled(scale)))
 
 
 def _bootstrap(X, y, draws):
@@ -75,3 +85,41 @@ def _searches(X, bad):
         "scikit-learn": curve,
     }
     yield Contest(f"Logit learning curve, {len(bad):,} rows", 2, sides, LOSS)
+
+
+def _sampled_search(method, X, y):
+    study = Study.of(models.ElasticNet(), X, y)
+    grid, folds = dict.fromkeys(["l1", "l2"], power_scale(0.1, 1e-5, 12)), study.folds()
+
+    def ours():
+        return search(study, grid, method, splits=folds)
+
+    tried = [
+        {"alpha": [l1 / 2 + l2], "l1_ratio": [l1 / (l1 + 2 * l2)]}
+        for l1, l2, _ in ours().trials.rows()
+    ]
+    model = linear_model.ElasticNet(precompute=True)
+    peer = model_selection.GridSearchCV(model, tried, scoring=SQUARED_ERROR, cv=folds)
+    sides = {OURS: lambda: ours().loss, "scikit-learn": lambda: -peer.fit(X, y).best_score_}
+    work = f"Elastic net, {method} search, {len(tried)} settings x 5 folds, {len(y):,} rows"
+    return Contest(work, 2, sides, LOSS)
+
+
+def _feature_search(X, bad):
+    study = Study.of(models.LogisticRegression(), X, bad)
+    folds, model = (
+        study.folds(),
+        linear_model.LogisticRegression(C=np.inf, solver="newton-cholesky"),
+    )
+
+    def ours():
+        return search_features(study, 30, folds)
+
+    def loss(columns):
+        settings = {"scoring": LOG_LOSS, "cv": folds}
+        return -model_selection.cross_val_score(model, X[:, columns], bad, **settings).mean()
+
+    tried = ours().trials["columns"].to_list()
+    sides = {OURS: lambda: ours().loss, "scikit-learn": lambda: min(map(loss, tried))}
+    work = f"Logit, genetic search of features, {len(tried)} subsets x 5 folds, {len(bad):,} rows"
+    return Contest(work, 2, sides, LOSS)
