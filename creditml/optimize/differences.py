@@ -98,7 +98,7 @@ class RowSurface(Surface):
     def _rescale(self, values: list[float], slopes: list[float], height: float) -> list[int]:
         """Set `scales`, and return the parameters whose steps were far from right."""
         effects = [abs(value) * slope for value, slope in zip(values, slopes, strict=True)]
-        height = max(height, 1e-5 * max(effect if effect < math.inf else 0 for effect in effects))
+        height = max(height, 1e-5 * max(filter(math.isfinite, effects), default=0.0))
         stale = []
         for index, slope in enumerate(slopes):
             used = self.scales[index]

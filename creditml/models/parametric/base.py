@@ -1,9 +1,9 @@
 """What the models with free-form parameters share: solvers, standard errors and the summary."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,18 +15,6 @@ from creditml.models.summary import Summary, coefficient_tests
 from creditml.optimize import Optimum, genetic, hill_climb
 from creditml.optimize.checks import not_finite_at_start
 from creditml.optimize.damped import Surface, damped_newton
-from creditml.optimize.quadratic import Cholesky
-
-Start = Sequence[float] | Mapping[str, float] | Callable[..., Any]
-
-_SAMPLED_FROM, _SAMPLE_STRIDE = 20_000, 23  # A prime, so that no season is left out.
-
-
-class Information(NamedTuple):
-    """Sums over the rows, at the estimate."""
-
-    hessian: Floats  # Of the loss.
-    products: Floats | None  # The outer products of the rows' gradients.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -88,20 +76,18 @@ class ParametricModel(Estimator):
         parts = self.params_, self.terms_, self.standard_errors_, self.on_limit_
         return {np.shape(part) for part in parts} == {(self.statistics_["parameters"],)}
 
+    @property
+    def _searches(self) -> bool:
+        """Whether the solver does without derivatives."""
+        return self.solver in ("hill_climb", "genetic")
+
     def _forget(self) -> None:
         self.check_parameters()
         for name in self.stored:
             vars(self).pop(name, None)
 
-    def _solve(
-        self,
-        surface: Surface,
-        start: Floats,
-        rows: int = 0,
-        sample: Callable[[slice], Surface] | None = None,
-    ) -> Optimum:
-        """`sample` gives the surface of some of the rows, whose optimum is a cheap start."""
-        if self.solver in ("hill_climb", "genetic"):
+    def _solve(self, surface: Surface, start: Floats, warm: bool = False) -> Optimum:
+        if self._searches:
             limits = list(zip(surface.low.tolist(), surface.high.tolist(), strict=True))
             if self.solver == "hill_climb":
                 with np.errstate(all="ignore"):
@@ -117,23 +103,7 @@ class ParametricModel(Estimator):
                 surface.value, limits, start, tol=1e-13, max_generations=self.max_iter,
                 seed=self.random_state,
             )  # fmt: skip
-        if sample and rows >= _SAMPLED_FROM:
-            near = self._sampled_start(surface, start, sample)
-            if near is not None:
-                return damped_newton(surface, near, self.tol, self.max_iter, warm=True)
-        return damped_newton(surface, start, self.tol, self.max_iter)
-
-    @np.errstate(all="ignore")
-    def _sampled_start(
-        self, surface: Surface, start: Floats, sample: Callable[[slice], Surface]
-    ) -> Floats | None:
-        try:
-            few = sample(slice(None, None, _SAMPLE_STRIDE))
-            found = damped_newton(few, start, 1e-3, min(self.max_iter, 100))
-        except (ValueError, IndexError):  # A function may need all of its rows.
-            return None
-        better = found.converged and surface.value(start) > surface.value(found.estimate)
-        return found.estimate if better else None
+        return damped_newton(surface, start, self.tol, self.max_iter, warm)
 
     def _covariance_form(self, weight: Floats | None = None) -> str:
         if self.covariance != "auto":
@@ -165,37 +135,8 @@ class ParametricModel(Estimator):
         return table | {"note": np.where(self.on_limit_, "on a limit", notes).tolist()}
 
 
-def named_start(start: Start | None, *data: Any) -> tuple[Any, list[str]]:
-    """The starting values and their names. A function is first called on the data."""
-    given: Any = start(*data) if callable(start) else start
-    if isinstance(given, Mapping):
-        return list(given.values()), [str(name) for name in given]
-    return given, [f"b{index}" for index in range(np.size(given))]
-
-
-def require_function(name: str, function: Any, call: str) -> None:
-    if not callable(function):
-        raise CreditmlError(f"{name} is {function!r}, but it must be a function of ({call}).")
-
-
-def on_limits(surface: Surface, point: Floats, hessian: Floats) -> Flags:
-    """The parameters within a thousandth of a standard error of a limit."""
-    gap = np.minimum(point - surface.low, surface.high - point)
-    curvature = np.abs(hessian.diagonal())
-    with np.errstate(all="ignore"):
-        return (gap == 0) | ((gap**2 * curvature < 1e-6) & (curvature > 0))
-
-
-def covariance_of(information: Information, form: str, held: Flags) -> Floats:
-    """With NaN for the parameters that are held, and for those that the data do not identify."""
-    hessian, products = information
-    if products is not None:
-        held = Cholesky.of(products, held).held  # Far less blurred than second differences.
-    curvature = Cholesky.of(products if form == "opg" and products is not None else hessian, held)
-    root = curvature.root_of_inverse
-    covariance = root @ root.T
-    if form == "robust":
-        assert products is not None
-        covariance = covariance @ products @ covariance
-    covariance[curvature.held] = covariance[:, curvature.held] = np.nan
-    return covariance
+LIKELIHOOD_BOUNDS: Mapping[str, Bounds | Choices] = {
+    **ParametricModel.bounds,
+    "solver": Choices(("newton", "hill_climb", "genetic")),
+    "covariance": Choices(("auto", "classical", "robust", "opg")),
+}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,38 +13,26 @@ from creditml.kernels.arrays import Floats
 from creditml.kernels.damping import fill_gram
 from creditml.models.base import Regressor
 from creditml.models.inputs import Bounds, Choices
-from creditml.models.parametric.base import (
-    Information,
-    ParametricModel,
-    Start,
-    covariance_of,
-    named_start,
-    on_limits,
-    require_function,
-)
+from creditml.models.parametric.covariance import Information, covariance_of, on_limits
+from creditml.models.parametric.function import FunctionModel, Setup, require_function
 from creditml.models.summary import information_criteria
-from creditml.optimize.checks import Limits, start_and_limits
 from creditml.optimize.marquardt import SumOfSquares
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class NonlinearLeastSquares(ParametricModel, Regressor):
+class NonlinearLeastSquares(FunctionModel, Regressor):
     """Minimises the weighted sum of `(y - function(parameters, X))^2`.
 
     `function` takes the parameters as an array and X as rows x columns, and gives one number a row.
-    `start` is a sequence, a mapping from names to values, or a function of (X, y) that gives
-    either. `limits` is a (low, high) pair for each parameter, with None for no limit. The minimum
-    is a local one. See `ParametricModel` for the other parameters and the fitted attributes.
+    See `FunctionModel` for the other parameters and the fitted attributes.
     """
 
     function: Callable[[Floats, Floats], Any] | None = None
-    start: Start | None = None
-    limits: Limits | None = None
     solver: str = "levenberg_marquardt"
 
     title = "Nonlinear least squares"
     bounds: ClassVar[Mapping[str, Bounds | Choices]] = {
-        **ParametricModel.bounds,
+        **FunctionModel.bounds,
         "solver": Choices(("levenberg_marquardt", "hill_climb", "genetic")),
         "covariance": Choices(("auto", "classical", "robust")),
     }
@@ -53,12 +42,8 @@ class NonlinearLeastSquares(ParametricModel, Regressor):
         require_function("function", self.function, "parameters, X")
         target, given = self._outcomes(y, sample_weight, len(features))
         _require_finite(features)
-        if not given.all():
-            features, target, given = features[given > 0], target[given > 0], given[given > 0]
-        weight = None if sample_weight is None or np.ptp(given) == 0 else given / given.mean()
-        features = np.asfortranarray(features)  # Functions read it by column.
-        values, terms = named_start(self.start, features, target)
-        start, low, high = start_and_limits(values, self.limits)
+        setup = self._set_up([features, target], None if sample_weight is None else given)
+        target, weight, start = setup.data[1], setup.weight, setup.start
         rows, height = len(target), np.abs(target).max()
         if rows <= len(start):
             raise CreditmlError(
@@ -68,26 +53,9 @@ class NonlinearLeastSquares(ParametricModel, Regressor):
             raise CreditmlError(
                 f"y reaches {height:.3g}, whose square is out of range. Rescale it."
             )
-
-        def surface_of(part: slice) -> SumOfSquares:
-            inputs = np.asfortranarray(features[part])
-            root = None if weight is None else np.sqrt(weight[part])
-
-            def fitted(point: Floats) -> Floats:
-                curve = self._curve(point, inputs)
-                return curve if root is None else curve * root
-
-            surface = SumOfSquares(fitted, start, low, high)
-            surface.target = target[part] if root is None else target[part] * root
-            return surface
-
-        surface = surface_of(slice(None))
-        found = self._solve(surface, start, rows, surface_of)
-        form = self._covariance_form(weight)
-        with np.errstate(all="ignore"):
-            squares = surface.value(found.estimate)
-            if not (found.converged and self.solver == "levenberg_marquardt"):
-                surface.gram(found.estimate, central=True)
+        surface = self._surface(setup)
+        found, form = self._optimum(surface, setup), self._covariance_form(weight)
+        squares = surface.value(found.estimate)
         slopes, residuals = surface.columns[:-1], surface.columns[-1]
         hessian = _gram(slopes)
         held = on_limits(surface, found.estimate, hessian * (rows / squares if squares else 0))
@@ -101,20 +69,29 @@ class NonlinearLeastSquares(ParametricModel, Regressor):
             covariance *= squares / freedom
         statistics = {"rows": rows, "degrees_of_freedom": freedom, "covariance": form}
         statistics |= _fit_statistics(target, weight, squares, estimated)
-        self._keep(replace(found, trace=found.trace / rows), terms, held, covariance, statistics)
+        found = replace(found, trace=found.trace / rows)
+        self._keep(found, setup.terms, held, covariance, statistics)
         return self
 
     def forecast(self, X: Any) -> Floats:
         features = np.asfortranarray(self._scoring_matrix(X))
         _require_finite(features)
         with np.errstate(all="ignore"):
-            curve = np.array(self._curve(self.params_.copy(), features), np.float64)
+            curve = np.array(self._curve(features, self.params_.copy()), np.float64)
         if not np.isfinite(curve).all():
             row = np.isfinite(curve).argmin()
             raise CreditmlError(f"The function gives {curve[row]} for row {row} of X.")
         return curve
 
-    def _curve(self, point: Floats, features: Floats) -> Floats:
+    def _surface(self, setup: Setup) -> SumOfSquares:
+        curve = partial(self._curve, np.asfortranarray(setup.data[0]))  # Functions read by column.
+        root = None if setup.weight is None else np.sqrt(setup.weight)
+        fitted = curve if root is None else lambda point: curve(point) * root
+        surface = SumOfSquares(fitted, setup.start, setup.low, setup.high)
+        surface.target = setup.data[1] if root is None else setup.data[1] * root
+        return surface
+
+    def _curve(self, features: Floats, point: Floats) -> Floats:
         assert self.function
         curve = np.asarray(self.function(point, features))
         if curve.shape not in ((len(features),), (len(features), 1)):

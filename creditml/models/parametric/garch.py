@@ -12,8 +12,8 @@ from creditml.kernels.arrays import Floats, frozen
 from creditml.kernels.garch import add_garch_derivatives, garch_loss
 from creditml.models.base import Label
 from creditml.models.inputs import Bounds, Choices
-from creditml.models.parametric.base import Information, ParametricModel, covariance_of, on_limits
-from creditml.models.parametric.likelihood import LIKELIHOOD_BOUNDS
+from creditml.models.parametric.base import LIKELIHOOD_BOUNDS, ParametricModel
+from creditml.models.parametric.covariance import Information, covariance_of, on_limits
 from creditml.models.summary import information_criteria
 from creditml.optimize import Optimum
 from creditml.optimize.damped import Surface
