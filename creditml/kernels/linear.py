@@ -21,6 +21,8 @@ from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
 from creditml.kernels.quads import QUAD, every, load, load_tile, multiply_add, store, transposed
 
+_PANEL = 96  # The terms of a block that stay in the second cache while all others pass them.
+
 
 class Sweep(NamedTuple):
     """The blocks of rows that a pass visits. With a `hessian_every` of 0, all add to the loss."""
@@ -129,20 +131,21 @@ def _add_gram(block: Block, rows: int, width: int, gram: Floats) -> None:
     The twelve sums of a 4 x 3 tile and their operands just fit in sixteen vector registers.
     """
     dense = block.dense
-    for stop in range(width, 0, -4):  # Any ragged band is at the top, where the triangle is narrow.
-        i = max(stop - 4, 0)
-        for j in range(0, stop, 3):
-            first = second = third = fourth = (0.0, 0.0, 0.0)
-            for row in range(rows):
-                across = (dense[j, row], dense[j + 1, row], dense[j + 2, row])
-                first = _add_multiple(first, dense[i, row], across)
-                second = _add_multiple(second, dense[i + 1, row], across)
-                third = _add_multiple(third, dense[i + 2, row], across)
-                fourth = _add_multiple(fourth, dense[i + 3, row], across)
-            for down in range(stop - i):
-                sums = (first, second, third, fourth)[down]
-                for offset in range(3):
-                    gram[np.uint64(i + down), np.uint64(j + offset)] += sums[offset]
+    for panel in range(0, width, _PANEL):
+        for stop in range(width, panel, -4):  # Any ragged band is where the triangle is narrow.
+            i = max(stop - 4, 0)
+            for j in range(panel, min(stop, panel + _PANEL), 3):
+                first = second = third = fourth = (0.0, 0.0, 0.0)
+                for row in range(rows):
+                    across = (dense[j, row], dense[j + 1, row], dense[j + 2, row])
+                    first = _add_multiple(first, dense[i, row], across)
+                    second = _add_multiple(second, dense[i + 1, row], across)
+                    third = _add_multiple(third, dense[i + 2, row], across)
+                    fourth = _add_multiple(fourth, dense[i + 3, row], across)
+                for down in range(stop - i):
+                    sums = (first, second, third, fourth)[down]
+                    for offset in range(3):
+                        gram[np.uint64(i + down), np.uint64(j + offset)] += sums[offset]
 
 
 _Three = tuple[float, float, float]

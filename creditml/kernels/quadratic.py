@@ -2,12 +2,15 @@
 
 import math
 
-from creditml.kernels.arrays import Flags, Floats
+import numpy as np
+
+from creditml.kernels.arrays import Flags, Floats, int64
 from creditml.kernels.jit import kernel
 from creditml.kernels.maths import dot, fill_product
 
 # A column with less than this share of its variance left is a mix of earlier ones.
 _ALIASED = 1e-12
+_BAND = 4
 
 
 @kernel()
@@ -16,17 +19,36 @@ def factorise(matrix: Floats, held: Flags, factor: Floats) -> None:
 
     A column that earlier ones explain is marked in `held` too.
     """
-    for i in range(len(matrix)):
-        if held[i]:
-            continue
-        for j in range(i):
-            if not held[j]:
-                factor[i, j] = (matrix[i, j] - dot(factor[i], factor[j], j)) / factor[j, j]
-        left = matrix[i, i] - dot(factor[i], factor[i], i)
-        if left > _ALIASED * matrix[i, i]:
-            factor[i, i] = math.sqrt(left)
-        else:
-            held[i] = True
+    for band in range(0, len(matrix), _BAND):
+        stop = min(band + _BAND, len(matrix))
+        for j in range(stop):
+            known = _band_products(factor, band, factor[j], int64(0), j)
+            for i in range(max(band, j), stop):
+                if held[i] or held[j]:
+                    continue
+                left = matrix[i, j] - known[i - band]
+                if i > j:
+                    factor[i, j] = left / factor[j, j]
+                elif left > _ALIASED * matrix[i, i]:
+                    factor[i, i] = math.sqrt(left)
+                else:
+                    held[i] = True
+
+
+@kernel(reorder=True)
+def _band_products(
+    matrix: Floats, band: int, vector: Floats, start: int, stop: int
+) -> tuple[float, float, float, float]:
+    """The inner products of `vector` and four rows from `band`, which share one reading of it."""
+    last = len(matrix) - 1
+    second, third, fourth = min(band + 1, last), min(band + 2, last), min(band + 3, last)
+    one = two = three = four = 0.0
+    for place in range(np.uint64(start), np.uint64(stop)):
+        one += matrix[band, place] * vector[place]
+        two += matrix[second, place] * vector[place]
+        three += matrix[third, place] * vector[place]
+        four += matrix[fourth, place] * vector[place]
+    return one, two, three, four
 
 
 @kernel()
@@ -45,11 +67,12 @@ def solve_factored(factor: Floats, held: Flags, vector: Floats) -> None:
 @kernel()
 def invert_factor(factor: Floats, held: Flags, inverse: Floats) -> None:
     """Fill the zeroed `inverse` with the transpose of the factor's inverse, 0 where held."""
-    for j in range(len(factor)):
-        for i in range(j, 0 if held[j] else len(factor)):
-            if not held[i]:
-                known = dot(factor[i, j:], inverse[j, j:], i - j)
-                inverse[j, i] = ((i == j) - known) / factor[i, i]
+    for band in range(0, len(factor), _BAND):
+        for i in range(band, len(factor)):
+            known = _band_products(inverse, band, factor[i], band, i)
+            for j in range(band, min(band + _BAND, i + 1)):
+                if not (held[i] or held[j]):
+                    inverse[j, i] = ((i == j) - known[j - band]) / factor[i, i]
 
 
 @kernel()
