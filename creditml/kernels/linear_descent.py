@@ -60,38 +60,60 @@ def fill_records(
 
 @kernel()
 def walk_rows(
-    loss: Loss, records: Records, order: Ints, batch: int, walker: Walker, stride: Stride
+    loss: Loss,
+    records: Records,
+    order: Ints,
+    batch: int,
+    walker: Walker,
+    stride: Stride,
+    recent: Floats,
 ) -> float:
     """Take a step for each `batch` rows of `order`. Return the weighted loss that they met.
 
-    The walker's arrays must be whole quads.
+    The walker's arrays must be whole quads. Overwrites `recent`, which is 3 x BLOCK.
     """
-    cells, width = records
-    point, gradient, length = walker.point, walker.gradient, cells.shape[1]
-    met, waiting, share = 0.0, 0, 1 / batch
-    for place in range(len(order)):
-        coming = order[min(place + _AHEAD, len(order) - 1)] * length
-        for cell in range(0, length + LINE - 1, LINE):
-            prefetch(cells, coming + cell)
-        record, sums = cells[order[place]], every(0.0)
-        for cell in range(0, width, QUAD):
-            sums = multiply_add(load(record, cell), load(point, cell), sums)
-        score = total(sums)
-        for cell in range(width, length - 2):
-            score += point[np.uint64(record[cell])]
-        value, slope, _ = loss_terms(loss, score, record[length - 2])
-        met += value * record[length - 1]
-        slope *= record[length - 1] * share
-        for cell in range(0, width, QUAD):
-            added = multiply_add(every(slope), load(record, cell), load(gradient, cell))
-            store(gradient, cell, added)
-        for cell in range(width, length - 2):
-            gradient[np.uint64(record[cell])] += slope
-        waiting += 1
-        if waiting == batch or place == len(order) - 1:
-            _step(walker, stride)
-            waiting = 0
+    length, share = records.cells.shape[1], 1 / batch
+    scores, targets, weights = recent[0], recent[1], recent[2]
+    met, waiting = 0.0, 0
+    for start in range(0, len(order), BLOCK):
+        rows = min(BLOCK, len(order) - start)
+        for row in range(rows):
+            coming = order[min(start + row + _AHEAD, len(order) - 1)] * length
+            for cell in range(0, length + LINE - 1, LINE):
+                prefetch(records.cells, coming + cell)
+            record = records.cells[order[start + row]]
+            score = _score(record, records.width, walker.point)
+            target, weight = record[length - 2], record[length - 1]
+            scores[row], targets[row], weights[row] = score, target, weight
+            slope = loss_terms(loss, score, target)[1] * (weight * share)
+            _add_gradient(record, records.width, slope, walker.gradient)
+            waiting += 1
+            if waiting == batch or start + row == len(order) - 1:
+                _step(walker, stride)
+                waiting = 0
+        for row in range(rows):  # No step waits on the losses, and here they vectorise.
+            scores[row] = loss_terms(loss, scores[row], targets[row])[0]
+        met += dot(scores, weights, rows)
     return met
+
+
+@kernel(inline=True)
+def _score(record: Floats, width: int, point: Floats) -> float:
+    sums = every(0.0)
+    for cell in range(0, width, QUAD):
+        sums = multiply_add(load(record, cell), load(point, cell), sums)
+    score: float = total(sums)
+    for cell in range(width, len(record) - 2):
+        score += point[np.uint64(record[cell])]
+    return score
+
+
+@kernel(inline=True)
+def _add_gradient(record: Floats, width: int, slope: float, gradient: Floats) -> None:
+    for cell in range(0, width, QUAD):
+        store(gradient, cell, multiply_add(every(slope), load(record, cell), load(gradient, cell)))
+    for cell in range(width, len(record) - 2):
+        gradient[np.uint64(record[cell])] += slope
 
 
 @kernel(inline=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Flags, frozen
-from creditml.kernels.blocks import new_block
+from creditml.kernels.blocks import BLOCK, new_block
 from creditml.kernels.linear_descent import Records, Stride, fill_records, walk_rows
 from creditml.kernels.quads import QUAD
 from creditml.kernels.threads import parallel_map, spans
@@ -78,7 +78,7 @@ def descend_by_rows(
     start, l1, l2 = padded = np.zeros((3, _whole_quads(design.size)))
     padded[:, : design.size] = problem.null[0], *_holding(penalty, held)
     walker = schedule.walker(start)
-    point = walker.point[: design.size]
+    point, recent = walker.point[: design.size], np.empty((3, BLOCK))
 
     def epoch(rate: float) -> float:
         total = weight = 0.0
@@ -86,7 +86,7 @@ def descend_by_rows(
         for part in stream[0]() if stream else [design]:
             cells = _records(part, mean_weight)[0] if stream else records
             order = random.permutation(len(part.target))
-            total += walk_rows(problem.loss, cells, order, batch, walker, stride)
+            total += walk_rows(problem.loss, cells, order, batch, walker, stride, recent)
             weight += part.weighing.total / mean_weight
         if not weight:
             raise CreditmlError("batches() gave no row. It must start afresh on every call.")
