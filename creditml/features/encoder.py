@@ -178,7 +178,7 @@ def _plan(style: Style, encoder: Encoder) -> list[Term]:
 
 def as_index(rows: Ints) -> Ints | slice:
     """A slice if the rows are one run, so that a view of them will do."""
-    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all()
+    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
     return slice(int(rows[0]), int(rows[-1]) + 1) if is_run else rows
 
 
