@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from creditml.cli.console import CompilingNotice
 from creditml.errors import CreditmlError
 from creditml.version import __version__
 
@@ -14,7 +15,8 @@ from creditml.version import __version__
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with CompilingNotice():
+                return super().invoke(ctx)
         except CreditmlError as error:
             raise click.ClickException(str(error)) from None
 

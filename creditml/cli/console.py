@@ -1,5 +1,6 @@
 """What commands print: progress on standard error, and results on standard output."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from creditml.progress import Progress
+from creditml.progress import COMPILING, Progress
 from creditml.tasks import task_module
 
 if TYPE_CHECKING:
@@ -25,6 +26,21 @@ def _printable(text: str, stream: TextIO) -> str:
     """A log or an old terminal may take less than Unicode."""
     encoding, plain = stream.encoding or "ascii", text.replace("\N{MINUS SIGN}", "-")
     return plain.encode(encoding, "backslashreplace").decode(encoding)
+
+
+class CompilingNotice(logging.Handler):
+    """Says once why a first run is slow."""
+
+    def __enter__(self) -> None:
+        COMPILING.setLevel(logging.INFO)
+        COMPILING.addHandler(self)
+
+    def __exit__(self, *_: object) -> None:
+        COMPILING.removeHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        COMPILING.removeHandler(self)
+        say("Compiling kernels. Later runs will reuse them.", err=True)
 
 
 @contextmanager

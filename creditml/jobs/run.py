@@ -25,7 +25,6 @@ from creditml.errors import CreditmlError
 from creditml.jobs.provenance import Provenance
 from creditml.jobs.result import RunResult
 from creditml.jobs.run_folder import check_replaceable
-from creditml.kernels.jit import must_compile
 from creditml.kernels.threads import parallel_map, use_threads
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
@@ -103,9 +102,8 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress, client: An
         Recipe.of(entry, task, scenario.data, sample.schema, scenario.seed)
         for entry in scenario.models
     ]
-    stage = "Compiling kernels (once) and fitting" if must_compile() else "Fitting"
     results = run_backtest(
-        sample, periods, recipes, backtest.inner, lambda done: progress(stage, done), client
+        sample, periods, recipes, backtest.inner, lambda done: progress("Fitting", done), client
     )
 
     progress("Measuring", None)

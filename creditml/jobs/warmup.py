@@ -26,7 +26,7 @@ def warmup(models: Sequence[Path] = (), progress: Progress = silent) -> Path:
             "There is no folder to keep compiled kernels in. Set NUMBA_CACHE_DIR to one that this "
             "user alone can write, here and for later jobs."
         )
-    progress("Compiling kernels", None)
+    progress("Warming up", None)
     records.scan(b"a,b\n", 0, ",", 2)
     for pipeline in [read_model(path)[0] for path in models] or _every_kind():
         columns, rows = trial_rows(pipeline)

@@ -10,11 +10,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 
 from creditml.kernels.callee import as_callee
+from creditml.progress import COMPILING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,7 +41,7 @@ def kernel(*, inline: bool = False, reorder: bool = False) -> Callable[[Function
     }
 
     def compile_lazily(function: Function) -> Function:
-        return cast(Function, _Kernel(function, targetoptions=options))
+        return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_Announced))
 
     return compile_lazily
 
@@ -62,6 +64,14 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
             finally:
                 numba.config.CACHE_DIR = shared_setting
         return super().compile(signature)
+
+
+class _Announced(Compiler):  # type: ignore[misc]
+    """Runs only for a kernel that is not in the cache."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        COMPILING.info("Compiling %s", function.__qualname__)
+        return super().compile_extra(function)
 
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
@@ -102,12 +112,6 @@ def cache_folder() -> Path | None:
     except (OSError, RuntimeError):  # RuntimeError: the user has no home folder.
         return None
     return folder if os.access(folder, os.W_OK) else None
-
-
-def must_compile() -> bool:
-    """Whether no kernel has been cached yet, so that the next job starts slowly."""
-    folder = cache_folder()
-    return folder is None or not any(folder.glob("*/*.nbi"))
 
 
 def _is_private(path: Path) -> bool:

@@ -7,7 +7,7 @@ import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from creditml.kernels.jit import cache_folder, kernel, must_compile
+from creditml.kernels.jit import cache_folder, kernel
 
 
 def double(value):
@@ -36,10 +36,10 @@ def cut_short(home, pattern):
     path.write_bytes(path.read_bytes()[:-40])
 
 
-def test_a_kernel_is_compiled_once(home):
-    assert must_compile()
+def test_a_kernel_is_compiled_once(home, caplog):
+    caplog.set_level("INFO", "creditml.compiling")
     assert [loads_from_cache(), loads_from_cache()] == [False, True]
-    assert not must_compile()
+    assert caplog.messages == ["Compiling double"]
     assert cache_folder().parent == home / "creditml"
     assert numba.config.CACHE_DIR == ""
 
@@ -53,7 +53,7 @@ def test_an_edit_to_any_kernel_file_changes_the_folder(monkeypatch):
 
 def test_kernels_run_with_no_writable_folder(home):
     (home / "creditml").write_text("A file is in the way.")
-    assert cache_folder() is None and must_compile()
+    assert cache_folder() is None
     assert [loads_from_cache(), loads_from_cache()] == [False, False]
 
 
