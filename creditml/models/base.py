@@ -1,11 +1,8 @@
 """scikit-learn's protocol, without scikit-learn, and the state that a model file keeps."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +11,17 @@ from creditml.errors import CreditmlError, listing, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.maths import fill_probabilities
 from creditml.models.attribution import Method, Scale
-from creditml.models.inputs import Bounds, Choices, as_matrix, as_weights, named
+from creditml.models.inputs import (
+    Bounds,
+    Choices,
+    as_matrix,
+    as_weights,
+    column_names,
+    named,
+    one_for_each_row,
+    scikit_learn_or,
+    two_classes,
+)
 
 
 class Label(NamedTuple):
@@ -147,7 +154,7 @@ class Estimator:
 
     def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> tuple[Floats, Floats]:
         """The training target as numbers, and the weights."""
-        return self._target(_one_for_each_row(y, rows)), as_weights(sample_weight, rows)
+        return self._target(one_for_each_row(y, rows)), as_weights(sample_weight, rows)
 
     def _target(self, y: np.ndarray) -> Floats:
         if y.dtype.kind not in "biufO":
@@ -165,7 +172,7 @@ class Estimator:
                 f"Further rows, as in validation, have the shape {features.shape}, but there must "
                 f"be some, with X's {self.n_features_in_} columns."
             )
-        target = self._target(_one_for_each_row(y, len(features)))
+        target = self._target(one_for_each_row(y, len(features)))
         return Rows(features, target, as_weights(sample_weight, len(features)))
 
     def _training_matrix(self, X: Any) -> Floats:
@@ -179,7 +186,7 @@ class Estimator:
         self.n_features_in_ = features.shape[1]
         for name in ("feature_names_in_", *self.stored):  # A failed refit must leave no mixture.
             vars(self).pop(name, None)
-        if names := _column_names(X):
+        if names := column_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
         return features
 
@@ -189,13 +196,13 @@ class Estimator:
 
     def _require_fit(self) -> None:
         if not all(hasattr(self, learned) for learned in self.stored):
-            failure = _scikit_learn_or("NotFittedError", CreditmlError)
+            failure = scikit_learn_or("NotFittedError", CreditmlError)
             raise failure(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def _scoring_matrix(self, X: Any) -> Floats:
         self._require_fit()
         name = type(self).__name__
-        names, trained = _column_names(X), list(getattr(self, "feature_names_in_", []))
+        names, trained = column_names(X), list(getattr(self, "feature_names_in_", []))
         if names and trained and names != trained:
             raise CreditmlError(
                 f"X has the columns {listing(names)}, but the fit saw {listing(trained)}."
@@ -249,8 +256,8 @@ class Classifier(Estimator):
 
     def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> tuple[Floats, Floats]:
         """Set `classes_`, and return the 0/1 target and the weights."""
-        labels, weight = _one_for_each_row(y, rows), as_weights(sample_weight, rows)
-        self.classes_ = _two_classes(labels)
+        labels, weight = one_for_each_row(y, rows), as_weights(sample_weight, rows)
+        self.classes_ = two_classes(labels)
         target = frozen(labels == self.classes_[1])
         if sample_weight is not None and np.ptp(target[weight > 0]) == 0:
             raise CreditmlError("Only one class has any weight, and a classifier needs two.")
@@ -315,43 +322,3 @@ def logistic(log_odds: Floats) -> Floats:
 
 def forecast_rows(estimator: Estimator, features: Floats, rows: Ints) -> Floats:
     return estimator.forecast(features[rows])
-
-
-def _one_for_each_row(y: Any, rows: int) -> np.ndarray:
-    if y is None:
-        raise CreditmlError("fit requires y to be passed, but the target y is None.")
-    values = np.asarray(y)
-    if values.shape == (rows, 1):
-        category = _scikit_learn_or("DataConversionWarning", UserWarning)
-        message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, category, stacklevel=4)
-        values = values[:, 0]
-    if values.shape != (rows,):
-        raise CreditmlError(f"y has shape {values.shape}, but X has {rows} rows.")
-    return values
-
-
-def _two_classes(labels: np.ndarray) -> np.ndarray:
-    same = labels == labels[0]
-    ends, count = labels[[0, same.argmin()]], np.count_nonzero(same)
-    is_binary = count < len(labels) and count + np.count_nonzero(labels == ends[1]) == len(labels)
-    if labels.dtype.kind == "f" and not np.isfinite(ends if is_binary else labels).all():
-        raise CreditmlError("y holds NaN or infinity.")
-    if count == len(labels):
-        raise CreditmlError(f"y holds one class, {labels[0]}, and a classifier needs two.")
-    if not is_binary:
-        raise CreditmlError(
-            "Only binary classification is supported. y is multiclass or continuous, "
-            f"with the values {listing(np.unique(labels).tolist(), 5)}."
-        )
-    return np.sort(ends)
-
-
-def _column_names(features: Any) -> list[str]:
-    names = list(getattr(features, "columns", []))
-    return names if all(isinstance(name, str) for name in names) else []
-
-
-def _scikit_learn_or(name: str, fallback: Any) -> Any:
-    """The exception that scikit-learn's protocol asks for, where it is installed."""
-    return getattr(import_module("sklearn.exceptions"), name) if find_spec("sklearn") else fallback

@@ -1,12 +1,15 @@
 """Checks on what an estimator is given."""
 
+import warnings
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from creditml.errors import CreditmlError, suggestion
+from creditml.errors import CreditmlError, listing, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.codes import raise_to_codes
 from creditml.kernels.threads import parallel_map, spans
@@ -117,3 +120,43 @@ def count_levels(features: Floats, categorical: Sequence[int] | None, blanks: bo
 
     levels[columns] = np.max(parallel_map(survey, spans(len(features), 2**17)), axis=0) + 1
     return levels
+
+
+def one_for_each_row(y: Any, rows: int) -> np.ndarray:
+    if y is None:
+        raise CreditmlError("fit requires y to be passed, but the target y is None.")
+    values = np.asarray(y)
+    if values.shape == (rows, 1):
+        category = scikit_learn_or("DataConversionWarning", UserWarning)
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, category, stacklevel=4)
+        values = values[:, 0]
+    if values.shape != (rows,):
+        raise CreditmlError(f"y has shape {values.shape}, but X has {rows} rows.")
+    return values
+
+
+def two_classes(labels: np.ndarray) -> np.ndarray:
+    same = labels == labels[0]
+    ends, count = labels[[0, same.argmin()]], np.count_nonzero(same)
+    is_binary = count < len(labels) and count + np.count_nonzero(labels == ends[1]) == len(labels)
+    if labels.dtype.kind == "f" and not np.isfinite(ends if is_binary else labels).all():
+        raise CreditmlError("y holds NaN or infinity.")
+    if count == len(labels):
+        raise CreditmlError(f"y holds one class, {labels[0]}, and a classifier needs two.")
+    if not is_binary:
+        raise CreditmlError(
+            "Only binary classification is supported. y is multiclass or continuous, "
+            f"with the values {listing(np.unique(labels).tolist(), 5)}."
+        )
+    return np.sort(ends)
+
+
+def column_names(features: Any) -> list[str]:
+    names = list(getattr(features, "columns", []))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def scikit_learn_or(name: str, fallback: Any) -> Any:
+    """The exception that scikit-learn's protocol asks for, where it is installed."""
+    return getattr(import_module("sklearn.exceptions"), name) if find_spec("sklearn") else fallback
