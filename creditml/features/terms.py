@@ -17,14 +17,15 @@ from creditml.errors import CreditmlError
 from creditml.features.numeric import require_floats
 from creditml.features.style import Style
 from creditml.kernels.arrays import Floats, frozen
-from creditml.kernels.columns import BLOCK, project
+from creditml.kernels.blocks import PITCH, as_stored, new_block
+from creditml.kernels.components import project
 from creditml.kernels.losses import SquaredLoss
 from creditml.kernels.threads import parallel_map, spans
-from creditml.models.linear.design import Design, unusable_values
+from creditml.models.by_column import row_spans
+from creditml.models.linear.design import Design, plain_layout, unusable_values
 
 Term = list[int]  # The columns to multiply, ascending. A power repeats its column.
 MOST_TERMS = 2_000
-_SPAN = 32_768
 _CELLS_FOR_A_THREAD = 2**19
 
 
@@ -86,16 +87,18 @@ class Components:
 
     def apply(self, features: Floats) -> Floats:
         """Rows x components, stored by column."""
-        (count, columns), given = self.loadings.shape, frozen(features)
-        out, loadings = np.empty((count, len(given))), np.zeros((count, -(-columns // 4) * 4))
-        loadings[:, :columns] = self.loadings
+        (count, columns), matrix = self.loadings.shape, as_stored(features)
+        out, loadings = np.empty((count, len(features))), np.zeros((count + count % 2, columns))
+        loadings[:count] = self.loadings
+        layout = plain_layout(np.zeros(columns, np.int64))._replace(center=self.center.copy())
 
         def fill(span: tuple[int, int]) -> None:
-            project(given, span, self.center, loadings, np.zeros((loadings.shape[1], BLOCK)), out)
+            sums = np.empty((len(loadings), PITCH))
+            project(matrix, span, layout, loadings, new_block(layout), sums, out)
 
-        parallel_map(fill, spans(len(given), _SPAN))
+        parallel_map(fill, row_spans(features))
         if not np.isfinite(out[0]).all():
-            raise unusable_values(given)
+            raise unusable_values(features)
         return out.T
 
 

@@ -6,19 +6,19 @@ from creditml.kernels.arrays import Floats
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits, prefetch
 from creditml.kernels.jit import kernel
 
-BLOCK = 64  # Rows whose columns stay in the nearest cache together.
+_BLOCK = 64  # Rows whose columns stay in the nearest cache together.
 _LINE = 8  # Floats in a cache line.
 _MAGNITUDE = 2**63 - 1  # A float's bits, but for its sign.
 
 
 @kernel()
 def transpose_rows(by_row: Floats, span: tuple[int, int], by_column: Floats) -> None:
-    for start in range(span[0], span[1], BLOCK):
-        block, coming = by_row[start : min(start + BLOCK, span[1])], start + BLOCK
+    for start in range(span[0], span[1], _BLOCK):
+        block, coming = by_row[start : min(start + _BLOCK, span[1])], start + _BLOCK
         for column in range(len(by_column)):
             # The processor cannot follow so many streams. A prefetch past the end does no harm.
-            for offset in range(0, BLOCK, _LINE):
-                prefetch(by_row, coming * len(by_column) + column * BLOCK + offset)
+            for offset in range(0, _BLOCK, _LINE):
+                prefetch(by_row, coming * len(by_column) + column * _BLOCK + offset)
                 prefetch(by_column, column * len(by_row) + coming + offset)
             out = by_column[column, start:]
             for row in range(len(block)):
@@ -125,35 +125,3 @@ def fill_ranks(values: Floats, shares: Floats, pieces: Floats) -> int:
     if knots:
         pieces[knots, 0], pieces[knots, 1] = pieces[knots - 1, 0], pieces[knots - 1, 1]
     return knots
-
-
-@kernel()
-def project(
-    features: Floats,
-    span: tuple[int, int],
-    center: Floats,
-    loadings: Floats,
-    block: Floats,
-    out: Floats,
-) -> None:
-    """Overwrite the span of `out` (components x rows). Each row is summed in one fixed order.
-
-    `loadings` has zeros past the last column, up to a multiple of 4. `block` is zeroed working
-    space, with that many lines of BLOCK.
-    """
-    for start in range(span[0], span[1], BLOCK):
-        rows = features[start : min(start + BLOCK, span[1])]
-        for column in range(len(center)):
-            line, middle = block[column], center[column]
-            for row in range(len(rows)):
-                line[row] = rows[row, column] - middle
-        for component in range(len(loadings)):
-            sums = out[component, start:]
-            for row in range(len(rows)):
-                sums[row] = 0.0
-            for at in range(0, len(block), 4):  # Four columns for each load and store of a sum.
-                one, two, three, four = block[at], block[at + 1], block[at + 2], block[at + 3]
-                by = loadings[component, at:]
-                a, b, c, d = by[0], by[1], by[2], by[3]
-                for row in range(len(rows)):
-                    sums[row] += (one[row] * a + two[row] * b) + (three[row] * c + four[row] * d)

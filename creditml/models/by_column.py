@@ -13,7 +13,7 @@ from creditml.kernels.columns import fill_moments, transpose_rows
 from creditml.kernels.threads import parallel_map, spans
 
 Result = TypeVar("Result")
-_SPAN = 32_768
+_CELLS_IN_A_SPAN = 2**20
 _ROWS_FOR_THREADS = 20_000
 
 
@@ -24,12 +24,17 @@ def each_column(function: Callable[[int], Result], columns: int, rows: int) -> l
     return parallel_map(function, range(columns))
 
 
+def row_spans(features: Floats) -> list[tuple[int, int]]:
+    """The rows in pieces that are each worth a thread, however wide they are."""
+    return spans(len(features), max(_CELLS_IN_A_SPAN // max(features.shape[1], 1), 1024))
+
+
 def columns_of(features: Floats) -> Floats:
     """Columns x rows, each column contiguous: a view where it can be, or else a writable copy."""
     if features.flags.f_contiguous:
         return features.T
     out = np.empty(features.shape[::-1])
-    parallel_map(lambda span: transpose_rows(features, span, out), spans(len(features), _SPAN))
+    parallel_map(lambda span: transpose_rows(features, span, out), row_spans(features))
     return out
 
 

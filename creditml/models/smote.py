@@ -8,13 +8,12 @@ from creditml.errors import CreditmlError
 from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.smote import fill_between
-from creditml.kernels.threads import parallel_map, spans
+from creditml.kernels.threads import parallel_map
 from creditml.models.base import Rows
-from creditml.models.by_column import means_and_deviations
+from creditml.models.by_column import means_and_deviations, row_spans
 from creditml.models.nearest import Index
 
 _NEIGHBOURS = 5
-_ROWS_AT_ONCE = 32_768
 _MOST_LEVELS = 32  # Of a column, in distances. Rarer codes count as one.
 
 
@@ -59,7 +58,7 @@ def smote(
         given[rows] = features[rows]
         fill_between(real, ends[rows], shares[rows], moves, synthetic[rows])
 
-    parallel_map(fill, spans(len(target), _ROWS_AT_ONCE))
+    parallel_map(fill, row_spans(features))
     return Rows(
         frozen(enlarged),
         frozen(np.append(target, np.full(count, rarer))),
