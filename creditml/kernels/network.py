@@ -16,6 +16,7 @@ from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import LANES, every, load, multiply_add, store, total
 from creditml.kernels.losses import Loss, loss_terms
+from creditml.kernels.maths import dot
 from creditml.kernels.steps import Walker, take_step
 from creditml.kernels.tiles import add_lanes, multiply
 from creditml.kernels.units import (
@@ -243,20 +244,27 @@ def add_scores(
     wiring: Wiring,
     points: Singles,
     features: Floats,
+    cells: Floats,
     rows: Ints,
     work: Work,
     dropout: Dropout,
     scores: Floats,
-) -> None:
-    """Add each network's scores of the `rows` to `scores`."""
+) -> float:
+    """Add each network's scores of the `rows`, which are all in order, to `scores`.
+
+    Return the sum of squares of the `cells`, the features flat: if it is finite, they all are.
+    """
+    squares, length = 0.0, features.shape[1]
     for start in range(0, len(rows), len(work.codes)):
         batch = rows[start : start + len(work.codes)]
         _read_rows(wiring, features, batch, work)
+        squares += dot(cells[start * length :], cells[start * length :], len(batch) * length)
         for member in range(len(points)):
             _forward(wiring, points[member], work, len(batch), dropout, _NO)
             _fill_scores(wiring, points[member], work, len(batch))
             for row in range(len(batch)):
                 scores[start + row] += work.scores[row]
+    return squares
 
 
 @kernel()

@@ -1,5 +1,6 @@
 """The shape of a network: where each parameter lies, how it starts, and the scores it gives."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -129,8 +130,10 @@ class Architecture:
         def fill(span: tuple[int, int]) -> None:
             rows = frozen(np.ascontiguousarray(features[slice(*span)]))
             order, out = np.arange(len(rows)), scores[slice(*span)]
-            add_scores(self.wiring, weights, rows, order, self.work(_BLOCK), NO_DROPOUT, out)
-            if not np.isfinite(rows).all():  # Checked afterwards, when they are in the cache.
+            squares = add_scores(
+                self.wiring, weights, rows, rows.ravel(), order, self.work(_BLOCK), NO_DROPOUT, out
+            )
+            if not (math.isfinite(squares) or np.isfinite(rows).all()):
                 raise unusable_values(features)
 
         # No row's score depends on another's, so the cut may follow the thread count.

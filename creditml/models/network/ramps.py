@@ -7,10 +7,11 @@ import numpy as np
 from creditml.errors import CreditmlError
 from creditml.evaluation.quantiles import distribution, sample_rows
 from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.threads import parallel_map
 from creditml.models.base import Rows
 from creditml.models.by_column import means_and_deviations
 
-_SAMPLE = 20_000
+_SAMPLE, _SAMPLED_CELLS = 20_000, 2**20
 _FARTHEST = 1e12  # In standard deviations. Single precision must not overflow on a wild value.
 _MOST_SPREADS = 1e7  # Beside a value this far out, single precision cannot tell the rest apart.
 
@@ -23,7 +24,7 @@ class Ramps(NamedTuple):
 def standardising_ramps(rows: Rows, numeric: Ints) -> Ramps:
     """One input a column. Scaling only conditions the descent, so a sample can set it."""
     features, _, weight = rows
-    sampled = sample_rows(len(features), _SAMPLE)
+    sampled = sample_rows(len(features), min(_SAMPLE, 1000 + _SAMPLED_CELLS // len(features[0])))
     center, spread = means_and_deviations(features[sampled], weight[sampled])
     flat = np.flatnonzero(spread == 0)  # The sample may have missed any other value.
     center[flat], spread[flat] = means_and_deviations(features[:, flat], weight)
@@ -73,7 +74,7 @@ def _refuse_dwarfing_values(features: Floats, numeric: Ints, deviation: Floats) 
     sample = np.sort(features[sample_rows(len(features), 256)], axis=0)
     low, middle, high = sample[[len(sample) // 8, len(sample) // 2, -1 - len(sample) // 8]] / 2
     usual = np.where(high > low, high - low, deviation)
-    ends = np.array([features.min(axis=0), features.max(axis=0)])
+    ends = np.array(parallel_map(lambda end: end(features, axis=0), [np.min, np.max]))
     far = (np.abs(ends / 2 - middle) / _MOST_SPREADS > usual) & (usual > 0)
     for end, place in np.argwhere(far[:, numeric]):
         raise CreditmlError(
