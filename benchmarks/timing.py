@@ -56,6 +56,7 @@ def _play(contest, repeats, patience):
     began = time.perf_counter()
     for _ in range(repeats + 1):
         for name, side in contest.sides.items():
+            _wait_until_idle()
             calls, start = 0, time.perf_counter()
             while (spent := time.perf_counter() - start) < _LEAST_SECONDS or not calls:
                 results[name], calls = side(), calls + 1
@@ -65,6 +66,15 @@ def _play(contest, repeats, patience):
     times = {name: turns[1:] or turns for name, turns in times.items()}  # The first warms peers up.
     seconds = {name: statistics.median(turns) for name, turns in times.items()}
     return seconds, {name: contest.quality.measure(result) for name, result in results.items()}
+
+
+def _wait_until_idle():
+    """BLAS and OpenMP threads spin for a while after a turn, on cores that the next side needs."""
+    for _ in range(50):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.002:
+            return
 
 
 def _rows(contest, seconds, figures):
