@@ -1,5 +1,6 @@
 """Standard errors of a linear model: classical, or a sandwich over rows, groups or windows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -75,27 +76,43 @@ def design_effect(problem: Problem, held: Flags, covariance: Covariance) -> floa
 def _gradient_products(design: Design, slopes: Floats, covariance: Covariance) -> Floats:
     """The sum of g g', where g is the gradient of a row, a group or a window of rows."""
     if covariance.groups is not None:
-        order = np.argsort(covariance.groups, kind="stable")
-        ends = np.bincount(covariance.groups).cumsum()
-        return _over_runs(design, slopes, order, np.append(0, ends[:-1]), ends)
-    if covariance.lags:
-        # Two rows k apart share lags + 1 - k windows, which is Bartlett's weight.
-        rows, width = len(slopes), covariance.lags + 1
-        ends = np.arange(1, rows + width)
-        starts = np.maximum(ends - width, 0)
-        return _over_runs(design, slopes, np.arange(rows), starts, np.minimum(ends, rows)) / width
+        return _squared(_by_group(design, slopes, covariance.groups))
+    if covariance.lags:  # Two rows k apart share lags + 1 - k windows, which is Bartlett's weight.
+        width = covariance.lags + 1
+        return _squared(_by_window(design, slopes, width)) / width
     weight = frozen(slopes**2)
     moments = replace(design, weight=weight).derivatives(SquaredLoss(), np.zeros(design.size))
     return moments.hessian * (weight.sum() / 2)
 
 
-def _over_runs(design: Design, slopes: Floats, order: Ints, starts: Ints, ends: Ints) -> Floats:
-    products = np.zeros((design.size, design.size))
-    for first, last in spans(len(starts), max(1, _ROWS_AT_ONCE * len(starts) // len(order))):
-        rows, running = order[starts[first] : ends[last - 1]], np.zeros((1, design.size))
-        running = np.vstack([running, design.terms(rows) * slopes[rows, None]]).cumsum(axis=0)
-        sums = (
-            running[ends[first:last] - starts[first]] - running[starts[first:last] - starts[first]]
-        )
-        products += sums.T @ sums
-    return products
+def _squared(gradients: Iterator[Floats]) -> Floats:
+    return np.asarray(sum(some.T @ some for some in gradients))
+
+
+def _by_group(design: Design, slopes: Floats, groups: Ints) -> Iterator[Floats]:
+    """Groups x parameters: their gradients, some groups at a time."""
+    order, sizes, layout = np.argsort(groups, kind="stable"), np.bincount(groups), design.layout
+    starts = np.append(0, sizes.cumsum())
+    for first, last in spans(len(sizes), max(1, _ROWS_AT_ONCE * len(sizes) // len(order))):
+        rows = order[starts[first] : starts[last]]
+        features, own = design.subset(rows).features, slopes[rows, None]
+        # Each row adds its slope to one level a column. Dummies would be nearly all zeros.
+        cells = features[:, layout.categorical].astype(np.int64) + layout.first_level[:-1]
+        cells += (groups[rows, None] - first) * design.size
+        sums = np.zeros((last - first, design.size))
+        np.add.at(sums.ravel(), cells.ravel(), own.repeat(cells.shape[1]))
+        numeric = (features[:, layout.numeric] - layout.center) * layout.scale
+        dense = np.add.reduceat(np.hstack([own, numeric * own]), starts[first:last] - starts[first])
+        sums[:, : dense.shape[1]] = dense
+        yield sums
+
+
+def _by_window(design: Design, slopes: Floats, width: int) -> Iterator[Floats]:
+    """Windows x parameters: the gradients of every run of `width` rows, and of the ends."""
+    for first, last in spans(len(slopes) + width - 1, _ROWS_AT_ONCE):
+        ends = np.arange(first, last) + 1
+        starts, ends = np.maximum(ends - width, 0), np.minimum(ends, len(slopes))
+        rows = slice(starts[0], ends[-1])
+        running = np.vstack([np.zeros(design.size), design.terms(rows) * slopes[rows, None]])
+        running = running.cumsum(axis=0)
+        yield running[ends - rows.start] - running[starts - rows.start]

@@ -276,7 +276,7 @@ class Design:
         worth = rows * each_row / each_piece
         return 1 if worth < 10 else 2 * min(1 + int(worth / 80), 8, 1 + 2**23 // self.size**2)
 
-    def terms(self, rows: Ints | slice) -> Floats:
+    def terms(self, rows: slice) -> Floats:
         """Rows x parameters: the design written out, with a 0/1 column for each level."""
         layout, features = self.layout, self.features[rows]
         terms = np.zeros((len(features), self.size))

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from creditml.kernels.arrays import Flags, Floats
+from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.problem import Effort, Problem
-from creditml.optimize.derivatives import Derivatives
+from creditml.optimize.derivatives import Derivatives, inner
 from creditml.optimize.lazy import Lazy
 from creditml.optimize.newton import Solution
 from creditml.optimize.penalty import Penalty
@@ -96,10 +96,19 @@ class Squares(Problem):
 
     def _is_accurate(self, curvature: Cholesky, penalty: Penalty, held: Flags, loss: float) -> bool:
         sizes = self.gram.hessian.diagonal() + 2 * penalty.l2
-        if np.count_nonzero(sizes[curvature.held > held]):
-            return False  # Only QR can tell an aliased column from a nearly aliased one.
+        suspects = ((curvature.held > held) & (sizes > 0)).nonzero()[0]
+        if len(suspects) and (penalty.l2.any() or not self._are_aliased(suspects, curvature)):
+            return False
         inflation = np.square(curvature.root_of_inverse).sum(axis=1) * sizes
         return inflation.max() < _MOST_INFLATION and loss * _MOST_INFLATION >= self.gram.value
+
+    def _are_aliased(self, suspects: Ints, curvature: Cholesky) -> bool:
+        """The Gram matrix cannot tell aliased from nearly so, but one pass over the rows can."""
+        design, hessian = self.design, self.gram.hessian
+        remainders = np.array([-curvature.solve(hessian[place]) for place in suspects])
+        remainders[np.arange(len(suspects)), suspects] = 1
+        left = design.squared_lengths(remainders.T / np.sqrt(hessian[suspects, suspects] / 2))
+        return inner(left, design.weight) < _ALIASED**2 * design.weighing.total
 
     @Lazy
     def _triangle(self) -> Floats:

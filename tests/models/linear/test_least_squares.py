@@ -126,6 +126,15 @@ def test_aliased_columns_are_named_and_cost_nothing():
     assert re.search(r"x2 +0 +n/a.*aliased", str(model.summary()))
 
 
+def test_a_nearly_aliased_column_is_still_estimated():
+    X, y, _ = simulated()
+    twins = np.column_stack([X[:, 0], X[:, 0] + 1e-8 * X[:, 1]])
+    model = LinearRegression().fit(twins, y)
+    assert model.aliased_ == []
+    expected = LinearRegression().fit(X[:, :2], y).predict(X[:, :2])
+    np.testing.assert_allclose(model.predict(twins), expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 def test_categories_are_safe_from_the_dummy_trap(intercept):
     X, y, _ = simulated()
