@@ -9,8 +9,6 @@ from creditml.data import values
 from creditml.data.numbers import DASH, ZERO_DASH
 from creditml.errors import CreditmlError
 
-_INFINITY_SIGNS = ["∞", "+∞", "-∞"]
-
 
 class Cells:
     """Flags and results, taken or given, have one element for each of the `distinct` values."""
@@ -26,7 +24,7 @@ class Cells:
         """
         text = values.trimmed(self.distinct)
         is_number = text.cast(pl.Float64, strict=False).is_finite()
-        return text.set(is_number.eq_missing(False) | text.is_in(_INFINITY_SIGNS), None)
+        return values.blanked(text, ~is_number | text.str.contains("^[-+]?∞$"))
 
     @cached_property
     def dashes(self) -> pl.Series:

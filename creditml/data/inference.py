@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from creditml.data import dates, values
@@ -13,6 +14,8 @@ from creditml.data.numbers import MARKS, is_currency, parse_numbers
 from creditml.errors import CreditmlError
 
 _TEXT = Format("text")
+_SPELLED = [*filter(str.isalpha, values.BLANK_SPELLINGS), "N/A", "true", "false", "inf", "infinity"]
+_NO_WORD = rf"(?i)[0-9]|^[^a-z]|[^a-z]$|^({'|'.join(_SPELLED)}|)$"  # Any other text needs no look.
 
 
 class _Verdict(NamedTuple):
@@ -33,6 +36,8 @@ def infer(column: pl.Series, hints: Hints, is_date: bool = False) -> Typed:
     if numbers is not None and not _may_be_dates(numbers) and not _are_codes(column):
         return _by_its_type(numbers, hints.decimal)
     cells = Cells(column)
+    if not is_date and len(cells.distinct) and not cells.distinct.str.contains(_NO_WORD).any():
+        return already_typed(column, _TEXT)
     verdict = _Verdict(Format("date") if is_date else Format("number", hints.decimal))
     if cells.text.count():
         verdict = _Verdict(_TEXT)
@@ -56,8 +61,8 @@ def _by_its_type(column: pl.Series, decimal: str | None) -> Typed:
 
 
 def _are_shares(numbers: pl.Series) -> bool:
-    size = numbers.abs().mean()
-    return isinstance(size, float) and size < 1
+    sizes = np.abs(numbers.to_numpy())
+    return bool(np.nansum(sizes, dtype=float) < numbers.count())
 
 
 def _may_be_dates(column: pl.Series) -> bool:

@@ -61,9 +61,12 @@ def decimal_mark(sample: pl.DataFrame, default: str | None) -> str | None:
     """The mark that a sample of text columns shows beyond doubt. None if it shows both."""
     if sample.is_empty():
         return default
+    cells = sample.unpivot()
+    if default == "." and not cells["value"].str.contains(r",|\.[0-9]+[^0-9]").any():
+        return default
     # Only a value's pattern tells, and there are few of those.
     pattern = pl.col("value").str.strip_chars().str.replace_many([*"23456789"], ["1"] * 8)
-    cells = sample.unpivot().with_columns(pattern).unique()
+    cells = cells.with_columns(pattern).unique()
     cells = cells.filter(pl.col("value").str.contains("[01]"))
     read = parse_numbers(cells["value"]).with_columns(cells["variable"])
     fits = read.group_by("variable").agg(pl.nth(0, 1).is_not_null().all())

@@ -18,6 +18,7 @@ BLANK_SPELLINGS = [
     "", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", ".", "?",
     "#N/A", "#DIV/0!", "\\N", "<NA>",
 ]  # fmt: skip
+_BLANKS = pl.Series([BLANK_SPELLINGS])
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _UNTIDY = rf"[^ -~]|^ | $|\.0+$|^({'|'.join(_BOOLEANS)})$"  # Any other text is its own label.
 _PROBE, _FEW = 500, 20_000
@@ -190,7 +191,12 @@ def key_ranks(column: pl.Series, rows: Ints) -> Ints:
 def trimmed(column: pl.Series) -> pl.Series:
     """Text to parse as a number or a date, with null for each spelling of a blank."""
     text = column.cast(pl.String).str.strip_chars() if is_text(column) else to_labels(column)
-    return text.set(text.is_in(BLANK_SPELLINGS).fill_null(False), None)
+    return blanked(text, text.is_in(_BLANKS))
+
+
+def blanked(column: pl.Series, flags: pl.Series) -> pl.Series:
+    """With null wherever a flag is true."""
+    return column.set(flags.fill_null(False), None) if flags.any() else column
 
 
 def _require_plain(column: pl.Series) -> None:

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from creditml.data.names import find
 from creditml.data.numbers import decimal_mark
 from creditml.data.parts import Note, Options, Part, check_packing, check_width
 from creditml.errors import CreditmlError, listing
+from creditml.kernels.threads import parallel_map
 
 _MOST_CELLS = 100_000_000
 _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!", "Num": "#NUM!"}
@@ -24,12 +26,12 @@ _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!", 
 def open_workbook(path: Path, options: Options) -> Part:
     _check_size(path)
     try:
-        book = fastexcel.read_excel(path)
-        sheet = _sheet(path, book.sheet_names, options.sheet)
-        text, numbers = _cells(book, sheet)
+        sheets = fastexcel.read_excel(path).sheet_names
+        sheet = _sheet(path, sheets, options.sheet)
+        text, numbers = _cells(path, sheet)
     except fastexcel.FastExcelError as error:
         raise ValueError(str(error)) from None
-    name, others = f"{path}, sheet {sheet!r}", [one for one in book.sheet_names if one != sheet]
+    name, others = f"{path}, sheet {sheet!r}", [one for one in sheets if one != sheet]
     advice = f"\nSet data.sheet to read another sheet: {listing(others)}." * bool(others)
     if text.is_empty():
         raise CreditmlError(f"{name} is empty.{advice}")
@@ -51,7 +53,7 @@ def open_workbook(path: Path, options: Options) -> Part:
     ]
     decimal = options.decimal or decimal_mark(pl.DataFrame(written), ".")
     if decimal != ".":  # Text such as 1.234 has passed for a number. Only true ones cast to this.
-        real = _load(book, sheet, "boolean").to_polars()[rows]
+        real = _load(path, sheet, "boolean").to_polars()[rows]
         pairs = zip(numbers, real, strict=True)
         numbers = pl.DataFrame([number.set(flag.is_null(), None) for number, flag in pairs])
 
@@ -95,19 +97,17 @@ def _sheet(path: Path, names: list[str], wanted: str | int | None) -> str:
     raise CreditmlError(f"{path} has no sheet {wanted!r}. Choose from {listing(names)}.")
 
 
-def _load(book: Any, sheet: str, dtype: str) -> Any:
-    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+def _load(path: Path, sheet: str, dtype: Any) -> Any:
+    return fastexcel.read_excel(path).load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
 
 
-def _cells(book: Any, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _cells(path: Path, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Every cell as text; and the cells that are numbers, since their text is rounded."""
-    cells, faults = _load(book, sheet, "string").to_arrow_with_errors()
+    as_text, as_numbers = parallel_map(partial(_load, path, sheet), ["string", "float"])
+    cells, faults = as_text.to_arrow_with_errors()
     if cells.num_rows == 0:
         return pl.DataFrame(), pl.DataFrame()
-    text, numbers = (
-        pl.DataFrame(cells).get_columns(),
-        _load(book, sheet, "float").to_polars().get_columns(),
-    )
+    text, numbers = pl.DataFrame(cells).get_columns(), as_numbers.to_polars().get_columns()
     errors: dict[int, dict[int, str]] = {}  # A formula's error would otherwise pass for a blank.
     for fault in faults.errors if faults else []:
         if kind := re.search(r"Error\((\w+)\)", fault.detail):
