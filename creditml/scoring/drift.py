@@ -1,6 +1,8 @@
 """How far scored rows have moved from the training data, in the bins of `reference.describe`."""
 
+import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,8 @@ import numpy as np
 from creditml.evaluation.stability import LARGE, MODERATE, psi
 from creditml.features.categories import BLANK, Categories, CategoryMap
 from creditml.features.encoder import Column
-from creditml.kernels.arrays import Floats, Ints
+from creditml.kernels.arrays import Floats, Ints, frozen
+from creditml.kernels.limits import add_counts_above
 
 Reference = Mapping[str, Any]  # Of one column.
 _SURELY_FILLED = 20  # Where this many values are expected, chance never leaves none.
@@ -64,14 +67,10 @@ def _tally_labels(labels: list[str], column: Categories) -> Ints:
 
 
 def _tally_numbers(edges: list[float], span: list[float] | None, values: Floats) -> Ints:
-    """With so few edges, a comparison for each is several times quicker than a search."""
-    flags = np.empty(len(values), bool)
-
-    def count(test: np.ufunc, limit: Any) -> int:
-        return int(np.count_nonzero(test(values, limit, out=flags)))
-
-    low, high = span or (-np.inf, np.inf)
-    filled = count(np.equal, values)
-    above = [filled, *(count(np.greater, edge) for edge in edges), 0]
-    outside = count(np.less, low) + count(np.greater, high)
-    return np.append(-np.diff(above), [len(values) - filled, outside])
+    low, high = span or (-math.inf, math.inf)
+    limits = np.array([math.nextafter(low, -math.inf), high, -math.inf, *edges], float)
+    counts = np.zeros(len(limits), np.int64)
+    add_counts_above(frozen(values), limits, counts)
+    from_low, too_high, filled, *above = counts.tolist()
+    inside = [more - fewer for more, fewer in pairwise([filled, *above, 0])]
+    return np.array([*inside, len(values) - filled, filled - from_low + too_high])

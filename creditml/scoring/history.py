@@ -48,7 +48,7 @@ def read_history(model: Model, files: Sequence[Path], period: str) -> History:
     if not frames:
         found = f" Theirs are by {listing(sorted(map(str, others)))}." * bool(others)
         raise CreditmlError(f"The files hold no score by the model {model.model_id}.{found}")
-    scores, notes = pl.concat(frames, how="diagonal"), []
+    scores, notes = pl.concat(frames, how="diagonal_relaxed"), []
     if others:
         notes.append(f"Scores by other models are left out: {listing(sorted(map(str, others)))}.")
     if bare:
@@ -65,6 +65,8 @@ def read_history(model: Model, files: Sequence[Path], period: str) -> History:
 
 def _latest(scores: pl.DataFrame) -> pl.DataFrame:
     """A row with a score wins over one with none, then the later date, then the later file."""
+    if scores["id"].n_unique() == len(scores):
+        return scores
     ordered = scores.sort(pl.col("score").is_not_null(), "score_date", maintain_order=True)
     return ordered.filter(pl.col("id").is_null() | pl.struct("period", "id").is_last_distinct())
 
@@ -96,8 +98,26 @@ def _read(model: Model, path: Path, every: str) -> pl.DataFrame:
         ).collect()
     if ids:
         labels = frame["id"].str.replace(_QUOTED_FORMULA, "$1") if is_csv else frame["id"]
-        frame = frame.with_columns(values.to_labels(labels).replace("", None))
+        frame = frame.with_columns(_keys(labels))
     return frame
+
+
+def _keys(ids: pl.Series) -> pl.Series:
+    """Labels, or the integers that they spell, which are matched several times as fast."""
+    if ids.dtype == pl.Int64:
+        return ids
+    labels = values.to_labels(ids).replace("", None)
+    whole = values.exact_integers(labels)
+    return labels if whole is None else whole
+
+
+def keyed_like(ids: pl.Series, keys: pl.Series) -> pl.Series:
+    """Other ids in the type of a history's `keys`, with null for one that could match none."""
+    if ids.dtype == keys.dtype == pl.Int64:
+        return ids
+    labels = values.to_labels(ids)
+    matched = labels.cast(keys.dtype, strict=False)
+    return matched.set(matched.cast(pl.String).ne_missing(labels), None)
 
 
 def _summary(path: Path, digest: str) -> dict[str, Any] | None:

@@ -17,6 +17,7 @@ from creditml.loans.labels import label_loans
 from creditml.loans.statuses import Status, read_statuses
 from creditml.scenario.loans import LoanScenario, Target
 from creditml.scenario.sections import Data
+from creditml.scoring.history import keyed_like
 
 _SCORED_ON = "first score_date"
 _OPEN, _BLANK = "still open", "no status"
@@ -42,7 +43,7 @@ def with_outcomes(
     assert data.id
     with source.locating():
         table = prepare_table(scenario, read_columns(scenario, source).frame)
-        ids = values.to_labels(table.frame[data.id]).alias("id")
+        ids = keyed_like(table.frame[data.id], scores["id"]).alias("id")
         scored = ids.is_in(scores["id"].implode()).fill_null(False).to_numpy()
         if not target.panel:
             repeated = scored & ~ids.is_first_distinct().to_numpy()

@@ -14,6 +14,7 @@ from creditml.jobs.monitor import monitor
 from creditml.jobs.score import score
 from creditml.loans.simulation import simulate_loans
 from creditml.report.monitor import verdict
+from creditml.scoring.history import keyed_like
 from tests.jobs.small_book import LOGIT, loans, scenario
 
 AS_OF = datetime.date(2024, 12, 31)
@@ -87,6 +88,14 @@ def test_a_blank_status_is_no_outcome(model, runs, tmp_path):
 def test_ids_that_match_nothing_are_not_called_immature(model, runs, tmp_path):
     outcomes = BOOK.with_columns(pl.format("L{}", "loan_id").alias("loan_id"))
     assert "Check that the ids" in verdict(*monitor(model, [runs], tmp_path, outcomes, AS_OF))[-1]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"), [([7], [7, None, None, 8]), (["007"], ["7", "007", "A1", "8"])]
+)
+def test_ids_match_by_their_spelling(keys, expected):
+    ids = pl.Series(["7", "007", "A1", " 8.0"])
+    assert keyed_like(ids, pl.Series(keys)).to_list() == expected
 
 
 def test_a_flag_without_timing_waits_while_it_is_blank(tmp_path):
