@@ -20,7 +20,7 @@ from creditml.kernels.jit import kernel
 # compete for one set of the cache, which can take three times as long.
 STRIDE = BINS + 8
 _AHEAD = 24  # Rows to prefetch: about one trip to memory.
-_BAND, _BLOCK = 32, 1024  # The columns and rows of a tile, whose cells stay in the cache.
+_BAND, _BLOCK = 32, 1024  # The most columns and rows in a tile, whose cells stay in the cache.
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the low bits.
 _WHOLE_BITS = (1023 + 52) << 52  # Of 2^52, whose last digit counts ones.
 _LOW_HALF = 2**32 - 1
@@ -57,10 +57,12 @@ def fill_histogram(
 
     A column's cells start at STRIDE times its number.
     """
-    fours = len(rows) // 4 * 4
+    fours, width = len(rows) // 4 * 4, max(span[1] - span[0], 1)
+    bands = -(-width // _BAND)
+    band = -(-width // (8 * bands)) * 8  # Alike in width, since a narrow one is slow.
     for start in range(0, max(fours, 1), _BLOCK):
-        for first in range(span[0], span[1], _BAND):
-            last = min(first + _BAND, span[1])
+        for first in range(span[0], span[1], band):
+            last = min(first + band, span[1])
             if start == 0:
                 for cell in range(np.uint64(first * STRIDE), np.uint64(last * STRIDE)):
                     cells[cell] = 0
