@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Floats, Ints, int64
+from creditml.kernels.arrays import Bytes, Ints, int64
 from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import Tally, unpack
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits
@@ -42,9 +42,12 @@ class Room(NamedTuple):
     """Scratch arrays of BINS elements."""
 
     order: Ints
-    keys: Floats
     sums: Ints
     counts: Ints
+
+
+def room_to_split() -> Room:
+    return Room(*np.empty((3, BINS), np.int64))
 
 
 @kernel()
@@ -203,7 +206,7 @@ def weighted_entropy(events: float, weight: float) -> float:
 @kernel()
 def _sort_categories(cells: Ints, limits: Limits, room: Room) -> int:
     """Put the cells in use into `room.order` by their shrunken mean gradient, and count them."""
-    count, keys = np.uint64(0), room.sums
+    count, keys = np.uint64(0), room.sums  # The sums are made later, from the order.
     for code in range(len(cells)):
         gradient, hessian = unpack(cells[code])
         bits = bits_of_float(gradient / (hessian + limits.l2 + limits.least_hessian))

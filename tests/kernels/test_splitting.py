@@ -5,8 +5,7 @@ import pytest
 
 from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import Tally
-from creditml.kernels.splitting import Limits, best_split, mark_right
-from creditml.models.trees.bins import room_to_split
+from creditml.kernels.splitting import Limits, best_split, mark_right, room_to_split
 
 
 def limited(l2, least_hessian, least_rows=1):

@@ -5,7 +5,6 @@ import numpy as np
 from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.binning import BINS, Binned, fill_bins, fill_edges, transpose_bins
-from creditml.kernels.splitting import Room
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.base import Rows
 
@@ -56,8 +55,3 @@ def bin_rows(parts: list[Floats], edges: Floats, levels: Ints) -> Binned:
     jobs = [(i, span) for i, part in enumerate(parts) for span in spans(len(part), size)]
     parallel_map(fill, jobs)
     return Binned(by_row, by_column, np.isfinite(edges).sum(axis=1) + 2, levels > 0)
-
-
-def room_to_split() -> Room:
-    order, sums, counts = np.empty((3, BINS), np.int64)
-    return Room(order, np.empty(BINS), sums, counts)

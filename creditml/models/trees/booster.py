@@ -9,8 +9,8 @@ from creditml.kernels.grower import LEAF_FIELDS, Member, Rules, Shared
 from creditml.kernels.histogram import STRIDE
 from creditml.kernels.losses import Loss
 from creditml.kernels.predictor import BLOCK, Trees
+from creditml.kernels.splitting import room_to_split
 from creditml.kernels.threads import run_team, spans, thread_count
-from creditml.models.trees.bins import room_to_split
 
 _CELLS_FOR_A_MEMBER = 150_000  # With fewer, a thread waits at barriers longer than it works.
 _COLUMNS_FOR_A_ROW = 8  # A row's gradient and score cost about as much as this many of its cells.

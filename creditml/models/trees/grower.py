@@ -9,9 +9,9 @@ from creditml.kernels.binning import BINS, Binned
 from creditml.kernels.cart import Bench, Growth, Nodes
 from creditml.kernels.forest import Bag, Harvest, Pool, Sampling, draw_rows, grow_trees
 from creditml.kernels.predictor import Trees
+from creditml.kernels.splitting import room_to_split
 from creditml.kernels.tally import TALLY_ROOM, clean_slate
 from creditml.models.trees.base import unit_of
-from creditml.models.trees.bins import room_to_split
 from creditml.models.trees.grown import Grown, prune
 
 _FAINTEST = 1e-100  # Beside the heaviest row. The square of a lighter weight could underflow.
