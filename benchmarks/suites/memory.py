@@ -34,7 +34,7 @@ from creditml.models import *
 """
 _COMMAND = "from creditml.cli import main; main({!r})"
 _ODD_BOOKS = [
-    ("", 5_000, {"reshape": loan_book.widened}),
+    ("", 5_000, {"reshape": loan_book.widened, "step": "24mo"}),
     (", one of 5,000 categories", 200_000, {"reshape": loan_book.with_postcodes}),
     (", 20 of them 90% blank", 200_000, {"reshape": loan_book.mostly_blank}),
     (", 1% bad", 200_000, {"reshape": loan_book.seldom_bad}),
