@@ -217,6 +217,8 @@ def _gather(
     """Copy the rows' targets and weights. Return their weight, mean, and squares about the mean."""
     total = rise = squares = 0.0
     first = outcomes[rows[0], 0]  # Measured from here, the mean of equal targets is exact.
+    if len(rows) == 1:  # Half the nodes of a full tree.
+        return outcomes[rows[0], 1], first, squares
     for place in range(len(rows)):
         outcome = outcomes[rows[place]]
         targets[place], weights[place] = outcome[0], outcome[1]

@@ -32,7 +32,7 @@ def tally_column(
 ) -> int:
     """Write the three arrays of a Tally into `out` (3 x TALLY_ROOM), and return their length.
 
-    `packed` is in the order of `rows`. The counts are 0 unless `counted`.
+    `packed` is in the order of `rows`. The counts are left out unless `counted`.
     """
     cells, counts, seen = slate
     for place in range(len(rows)):
@@ -44,8 +44,11 @@ def tally_column(
     length = _list_bins(seen, out[2])
     for place in range(length):
         found = np.uint64(out[2, place])
-        out[0, place], out[1, place] = cells[found], counts[found]
-        cells[found] = counts[found] = seen[found] = 0
+        out[0, place], cells[found] = cells[found], 0
+        if counted:
+            out[1, place], counts[found] = counts[found], 0
+    for other in range(BINS):
+        seen[other] = 0
     return length
 
 

@@ -15,7 +15,8 @@ from creditml.models.trees.base import unit_of
 from creditml.models.trees.grown import Grown, prune
 
 _FAINTEST = 1e-100  # Beside the heaviest row. The square of a lighter weight could underflow.
-_CACHED_BINS = 2**19  # With more, a thin draw of the rows is worth copying.
+# A thin draw is copied from a table too long for the cache, unless most columns would go untried.
+_CACHED_ROWS, _COPIED_COLUMNS = 50_000, 64
 _SPARE_MOVES = 2**15  # Room for the trees of one call, beside that for the largest possible.
 
 
@@ -111,7 +112,7 @@ def _within(sampling: Sampling, rows: int) -> Sampling:
 
 def _bag_for(data: Binned, drawn: int) -> Bag:
     rows, columns = data.by_row.shape
-    copied = drawn if 2 * drawn <= rows and data.by_row.size > _CACHED_BINS else 0
+    copied = drawn if rows > max(2 * drawn, _CACHED_ROWS) and columns <= _COPIED_COLUMNS else 0
     copy = data._replace(
         by_row=np.empty((copied, columns), np.uint8),
         by_column=np.empty((columns, copied), np.uint8),

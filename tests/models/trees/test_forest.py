@@ -107,7 +107,7 @@ def test_every_row_has_the_same_chance(replace):
     assert (times.max() > 1) == replace
 
 
-@pytest.mark.parametrize(("name", "value"), [("_CACHED_BINS", 0), ("_SPARE_MOVES", 300)])
+@pytest.mark.parametrize(("name", "value"), [("_CACHED_ROWS", 0), ("_SPARE_MOVES", 300)])
 def test_the_growers_room_changes_no_tree(monkeypatch, name, value):
     model = RandomForestRegressor(n_estimators=9, max_samples=0.4, categorical_features=[0])
     weight = WEIGHT * (np.arange(1500) % 5 > 0)
