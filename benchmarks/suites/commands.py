@@ -6,8 +6,6 @@ Quality is boosting's AUC.
 
 import contextlib
 import io
-import json
-import pickle
 import runpy
 import sys
 from importlib import import_module
@@ -16,14 +14,13 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import polars as pl
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import creditml
-from benchmarks.loan_book import FEATURES, TREES, python, write_book
-from benchmarks.suites.boosting import fit_xgboost
+from benchmarks.loan_book import python, write_book
+from benchmarks.scorers import is_bad, save_peers
 from benchmarks.timing import OURS, Contest, auc_of
-from creditml.loans.simulation import AS_OF, simulate_loans
+from creditml.loans.simulation import simulate_loans
 
 SCRIPTS = Path(__file__).parents[1] / "scripts"
 
@@ -34,7 +31,7 @@ def contests(scale):
         yield _run(folder, _small(scale), target=2)
         yield _run_on_frame(folder, _small(scale))
         yield _run(folder, round(1_000_000 * scale), target=3)
-        _save_peer_models(folder)
+        save_peers(folder, pl.read_parquet(folder / "loans.parquet"))
         yield _score(folder, 1_000, "scikit-learn", "pipeline", target=1.2)
         yield _score(folder, round(10_000_000 * scale), "XGBoost", "xgboost", target=3)
 
@@ -95,31 +92,6 @@ def _pooled_auc(out):
 _POOLED_AUC = auc_of(None)._replace(measure=_pooled_auc)
 
 
-def _is_bad(loans):
-    within = loans["defaulted"] <= loans["issued"].dt.offset_by("12mo")
-    return within.fill_null(False).to_numpy()
-
-
-def _save_peer_models(folder):
-    """Fit the peers on the rows that our last run's model was fitted on."""
-    loans = pl.read_parquet(folder / "loans.parquet")
-    loans = loans.filter(pl.col("issued").dt.offset_by("15mo") <= AS_OF)
-    table, bad = loans.select(FEATURES), _is_bad(loans)
-    labels = {
-        name: table[name].unique().sort().to_list()
-        for name in FEATURES
-        if table[name].dtype == pl.String
-    }
-    pipeline = HistGradientBoostingClassifier(
-        max_iter=TREES, early_stopping=False, categorical_features=list(labels)
-    )
-    (folder / "pipeline").write_bytes(pickle.dumps(pipeline.fit(table.to_pandas(), bad)))
-    coded = table.with_columns(pl.col(list(labels)).rank("dense") - 1).to_numpy()
-    model = fit_xgboost(coded, bad, [FEATURES.index(name) for name in labels], TREES).__self__
-    model.set_attr(features=json.dumps(FEATURES), labels=json.dumps(labels))
-    (folder / "xgboost").write_bytes(model.save_raw())
-
-
 def _score(folder, rows, peer, model, target):
     loans, data = simulate_loans(rows, seed=2), folder / "tonight.parquet"
     loans.write_parquet(data)
@@ -134,5 +106,5 @@ def _score(folder, rows, peer, model, target):
         python(SCRIPTS / f"score_{model}.py", folder / model, data, folder / "script.parquet")
         return folder / "script.parquet"
 
-    quality = auc_of(_is_bad(loans), lambda out: pl.read_parquet(out)["pd"])
+    quality = auc_of(is_bad(loans), lambda out: pl.read_parquet(out)["pd"])
     return Contest(f"`score`, {rows:,} loans", target, {OURS: ours, peer: script}, quality)

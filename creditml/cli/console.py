@@ -1,5 +1,7 @@
 """What commands print: progress on standard error, and results on standard output."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -41,6 +43,18 @@ class CompilingNotice(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         COMPILING.removeHandler(self)
         say("Compiling kernels. Later runs will reuse them.", err=True)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Searching the imported modules for garbage, now and at exit, is much of a small job."""
+    gc.disable()
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from creditml.cli import console, options
-from creditml.tasks import TASKS
+from creditml.tasks import TASKS, task_module
 
 
 @click.command()
@@ -27,7 +27,10 @@ def init(data: tuple[str, ...], target: str, out: Path | None, **keys: Any) -> N
     Example:
       creditml init loans.csv --target status --bad "Charged Off" --good "Fully Paid"
     """
-    from creditml.jobs.init import init as init_job
+    with console.importing():
+        from creditml.jobs.init import init as init_job
+
+        task_module("jobs.drafting.{}", keys["task"])
 
     out = out or Path(f"{options.data_name(data) or 'scenario'}.toml")
     draft = init_job(data[0] if len(data) == 1 else data, target, out=out, **keys)

@@ -37,8 +37,9 @@ def monitor(
     """
     if (outcomes is None) != (as_of is None):
         raise click.UsageError("Give --outcomes and --as-of, the date of that extract, together.")
-    from creditml.jobs.monitor import monitor as monitor_job
-    from creditml.report.monitor import cautions, verdict
+    with console.importing():
+        from creditml.jobs.monitor import monitor as monitor_job
+        from creditml.report.monitor import cautions, verdict
 
     tables, record = monitor_job(
         model, scores, out, outcomes, as_of.date() if as_of else None, **settings

@@ -1,6 +1,4 @@
-import atexit
 import datetime
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -52,14 +50,10 @@ def score(
     """
     if no_reasons and all_reasons:
         raise click.UsageError("Give --no-reasons or --all-reasons, not both.")
-    # Searching the imported modules for garbage, now and at exit, is much of a small job.
-    gc.disable()
-    atexit.register(gc.freeze)
-    from creditml.jobs.score import score as score_job
-    from creditml.report.scoring import summary_lines
+    with console.importing():
+        from creditml.jobs.score import score as score_job
+        from creditml.report.scoring import summary_lines
 
-    gc.freeze()
-    gc.enable()
     # A scheduler's stop then clears away the unfinished file.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -4,6 +4,8 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from creditml.backtest.model_file import read_model
 from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.soundness import trial_rows
@@ -14,6 +16,7 @@ from creditml.kernels.jit import cache_folder
 from creditml.loans.simulation import SCENARIO, simulate_loans
 from creditml.models.kinds import KINDS
 from creditml.progress import Progress, silent
+from creditml.scoring import drift
 from creditml.scoring.contributions import contributions
 
 _LOANS = 2_000
@@ -28,6 +31,7 @@ def warmup(models: Sequence[Path] = (), progress: Progress = silent) -> Path:
         )
     progress("Warming up", None)
     records.scan(b"a,b\n", 0, ",", 2)
+    drift.tally({"edges": [], "range": None}, np.zeros(1))
     for pipeline in [read_model(path)[0] for path in models] or _every_kind():
         columns, rows = trial_rows(pipeline)
         for some in (rows, rows[:1]):  # One row is stored both ways, and has kernels of its own.
