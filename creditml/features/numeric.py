@@ -41,7 +41,8 @@ class NumericMap:
     @property
     def suffixes(self) -> list[str]:
         """What each output adds to the column's name."""
-        return ["", *[" is blank"] * self.flag_blanks, *(f" = {exact(x)}" for x in self.flagged)]
+        own = ["", " is blank"] if self.flag_blanks else [""]
+        return own + [f" = {exact(x)}" for x in self.flagged] if self.flagged else own
 
     def apply(self, values: Floats, out: Floats) -> None:
         """Overwrite `out`, which is outputs x rows. Its first line may be `values` itself."""
@@ -82,6 +83,8 @@ def fit_numeric(
         edges, pieces = _rank(spread)
     else:
         edges, pieces = _NO_EDGES, np.array([_LINES[style.transform](plain, weight)])
+    if not (style.impute or len(special)):
+        return NumericMap(edges, pieces, blank)
     if style.impute:
         blank = _median(spread, edges, pieces)
     counts = {code: int(np.count_nonzero(values == code)) for code in special}
