@@ -26,7 +26,7 @@ def deal(count: int, strata: Floats | None, groups: Ints | None, seed: int) -> I
     events = np.zeros(count) if strata is None else strata
     if groups is None:
         shuffled = random.permutation(count)
-        order = shuffled[np.argsort(events[shuffled].astype(np.int8), kind="stable")]
+        order = shuffled[np.argsort(events.astype(np.int8)[shuffled], kind="stable")]
     else:
         groups = numbered(groups)
         sizes, counts = np.bincount(groups), np.bincount(groups, events)
@@ -38,7 +38,7 @@ def deal(count: int, strata: Floats | None, groups: Ints | None, seed: int) -> I
 
 def k_fold(turns: Ints, folds: int) -> list[Split]:
     """Stratified, grouped folds, from the turns that `deal` gives."""
-    fold_of_row = turns % folds
+    fold_of_row = (turns % folds).astype(np.min_scalar_type(folds))
     return [_split(fold_of_row == fold) for fold in range(folds)]
 
 
