@@ -1,7 +1,6 @@
 """From a backtest of loans to its tables, and to final pipelines that carry their Z."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import polars as pl
 
@@ -21,24 +20,20 @@ from creditml.loans.lending import decide
 from creditml.loans.review import Review
 from creditml.scenario.loans import LoanScenario
 
-
-class _OneModel(NamedTuple):
-    tables: dict[str, pl.DataFrame]
-    pooled: measures.Estimates
-    z: Floats | None  # Of each tested loan.
-    cutoff: Cutoff | None
+_Tables = dict[str, pl.DataFrame]
 
 
 def assess(
     scenario: LoanScenario, results: Results, economics: Economics, review: Review
-) -> tuple[dict[str, pl.DataFrame], dict[str, Pipeline]]:
-    tables, z, cutoffs = _Assessor(scenario, results, economics, review).assess_all()
-    # The largest table is made last, when the memory of the others' working is free.
+) -> tuple[_Tables, dict[str, Pipeline]]:
+    assessor = _Assessor(scenario, results, economics, review)
+    tables, z, cutoffs = assessor.tables(), assessor.z, assessor.final_cutoffs
+    del assessor  # Its memory then serves the largest table.
     decided = {name: decide(results.tracks[name].predictions, own) for name, own in z.items()}
     tables["predictions"] = predictions_table(results, decided, scenario.data.weight is not None)
     scale = {} if review.grading.given else {"grades": review.grading.limits.tolist()}
     pipelines = {
-        name: replace(_with_cutoff(results, name, cutoffs[name]), record=scale)
+        name: replace(_with_cutoff(results, name, cutoffs.get(name)), record=scale)
         for name in results.models
     }
     return tables, pipelines
@@ -53,71 +48,73 @@ class _Assessor:
         self._scenario, self._results, self._review = scenario, results, review
         self._tested = measures.tested_rows(results)
         self._fit_metrics = measures.fit_metrics(results, self._tested)
-        self._policy = policy = Policy.of(scenario)
-        self._cutoffs = measures.by_fit(
-            results,
-            lambda _, fit, __: policy.cutoffs(fit, results.sample, economics) if policy else {},
-        )
-        self._ledger = Ledger(results, economics, scenario.seed)
+        self._policy, self._ledger = Policy.of(scenario), Ledger(results, economics, scenario.seed)
+        self._pooled: dict[str, measures.Estimates] = {name: {} for name in results.tracks}
+        self._cutoffs: dict[str, list[dict[str, Cutoff]]] = {}  # By model, period and rule.
+        self.z: dict[str, Floats] = {}  # Of each tested loan, if anything is decided.
+        self.final_cutoffs: dict[str, Cutoff] = {}
+        if policy := self._policy:
+            by_model = measures.by_fit(
+                results, lambda _, fit, __: policy.cutoffs(fit, results.sample, economics)
+            )
+            for name, (*by_period, final) in by_model.items():
+                self._cutoffs[name], self.final_cutoffs[name] = by_period, final[policy.rule]
+                self.z[name] = self._ledger.row_cutoffs([own[policy.rule] for own in by_period])
 
-    def assess_all(
-        self,
-    ) -> tuple[dict[str, pl.DataFrame], dict[str, Floats], dict[str, Cutoff | None]]:
-        """The tables, and by model the tested loans' Z and the final cut-off."""
+    def tables(self) -> _Tables:
         results, champion = self._results, self._review.champion
         names = sorted(results.tracks, key=lambda name: name != champion)  # The longest first.
-        assessed = dict(zip(names, parallel_map(self._assess_one, names), strict=True))
-        by_model = {name: assessed[name] for name in results.tracks}
-        z = {name: one.z for name, one in by_model.items() if one.z is not None}
-        tables = measures.stacked({name: one.tables for name, one in by_model.items()})
-        if swaps := self._swaps(z):
+        jobs = [(name, work) for name in names for work in (self._ranked, self._graded)]
+        done = parallel_map(lambda job: job[1](job[0]), jobs)
+        by_model: dict[str, _Tables] = {name: {} for name in results.tracks}
+        for (name, _), own in zip(jobs, done, strict=True):
+            by_model[name] |= own
+        tables = measures.stacked(by_model)
+        if swaps := self._swaps():
             tables["swaps"] = pl.concat(swaps)
-        pooled = {name: one.pooled for name, one in by_model.items()}
-        tables["comparisons"] = measures.comparisons_table(results, pooled)
-        tables["interpretability"] = measures.interpretability_table(results, pooled)
-        return tables, z, {name: one.cutoff for name, one in by_model.items()}
+        tables["comparisons"] = measures.comparisons_table(results, self._pooled)
+        tables["interpretability"] = measures.interpretability_table(results, self._pooled)
+        return tables
 
-    def _assess_one(self, name: str) -> _OneModel:
-        loans, ledger, policy, review = self._tested[name], self._ledger, self._policy, self._review
-        ranked = Ranked(loans)
+    def _ranked(self, name: str) -> _Tables:
+        """The tables that need the loans in order of PD. It keeps what models are compared on."""
+        loans, ledger, policy = Ranked(self._tested[name]), self._ledger, self._policy
+        self._pooled[name] = measures.estimates(loans)
         tables = {
-            "metrics": measures.metrics_table(ranked, self._fit_metrics[name]),
-            "roc": measures.roc_table(ranked),
-            "grades": grades.grades_table(loans, review.grading, review.settings.correlation),
-            "calibration": grades.calibration_table(ranked),
-            "profit_curve": ledger.profit_curve(ranked),
-            "cost_ratios": cost_ratios_table(ranked),
+            "metrics": measures.metrics_table(loans, self._fit_metrics[name]),
+            "roc": measures.roc_table(loans),
+            "calibration": grades.calibration_table(loans),
+            "profit_curve": ledger.profit_curve(loans),
+            "cost_ratios": cost_ratios_table(loans),
         }
-        z, cutoff = None, None
-        if policy is not None:
-            *cutoffs, final = self._cutoffs[name]
-            tables["decisions"] = ledger.decisions(ranked, policy, cutoffs)
+        if policy:
+            tables["decisions"] = ledger.decisions(loans, policy, self._cutoffs[name])
             tables["confusion"] = confusion_table(tables["decisions"], policy.rule)
             booked = tables["decisions"].filter(pl.col("rule") == policy.rule)
             tables["metrics"] = pl.concat([tables["metrics"], *_as_metrics(booked)])
-            z = ledger.row_cutoffs([by_rule[policy.rule] for by_rule in cutoffs])
-            cutoff = final[policy.rule]
-        if name == review.champion:
-            tables["z_steps"] = ledger.steps(ranked.ranking, cutoff.z if cutoff else None)
-        pooled = measures.estimates(ranked)
-        del ranked  # The review needs none of its arrays.
-        approved = None if z is None else loans.predictions < z
-        tables |= review.tables(name, loans, tables["grades"], approved)
-        return _OneModel(tables, pooled, z, cutoff)
+        if name == self._review.champion:
+            z = self.final_cutoffs[name].z if policy else None
+            tables["z_steps"] = ledger.steps(loans.ranking, z)
+        return tables
 
-    def _swaps(self, z: dict[str, Floats]) -> list[pl.DataFrame]:
+    def _graded(self, name: str) -> _Tables:
+        loans, review = self._tested[name], self._review
+        table = grades.grades_table(loans, review.grading, review.settings.correlation)
+        approved = self._approved(name) if self.z else None
+        return {"grades": table} | review.tables(name, loans, table, approved)
+
+    def _approved(self, name: str) -> Flags:
+        return self._tested[name].predictions < self.z[name]
+
+    def _swaps(self) -> list[pl.DataFrame]:
         """The model without hindsight against each incumbent, if anything is decided."""
         *_, expected = self._tested
-
-        def approved(name: str) -> Flags:
-            return self._tested[name].predictions < z[name]
-
         return [
-            self._ledger.swaps(approved(expected), approved(entry.name)).select(
+            self._ledger.swaps(self._approved(expected), self._approved(entry.name)).select(
                 pl.lit(expected).alias("model"), pl.lit(entry.name).alias("against"), pl.all()
             )
             for entry in self._scenario.models
-            if z and entry.column and entry.name != expected
+            if self.z and entry.column and entry.name != expected
         ]
 
 
