@@ -19,7 +19,9 @@ from creditml.data.layout import (
 from creditml.errors import CreditmlError
 
 HEAD_ROWS = 100
-_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£]|(?i:usd|eur|gbp|days|months|years|text|number)")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-\u2013\u2014%$€£]|(?i:usd|eur|gbp|days|months|years|text|number)"
+)
 
 
 def read_head(rows: list[Row], header: int | None) -> Head:

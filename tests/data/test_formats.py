@@ -63,6 +63,17 @@ def test_codes_and_bands_stay_text(column, cells):
     assert column(cells) == cells
 
 
+def test_a_first_row_of_dashes_is_no_header(load, save):
+    reading = load(save('name,a,b\nx, $-   , -   \ny," $1,200.00 ", 5.00 \nz, $3.00 , 6.00 \n'))
+    assert reading.frame.rows() == [("x", 0, 0), ("y", 1200, 5), ("z", 3, 6)]
+    assert reading.tables["values"]["reformatted"].to_list() == [0, 3, 1]
+
+
+def test_a_blank_spelled_one_way_stays_apart_from_text(load, save):
+    reading = load(save("a,b,c\n1,NA,NA\nNA,1.5,EU\n,,\n2,,NA\n"))
+    assert reading.frame.rows() == [(1, None, "NA"), (None, 1.5, "EU"), (2, None, "NA")]
+
+
 def test_long_identifiers_keep_every_digit(column):
     ids = [1234567890123456789, 1234567890123456788]
     assert column(ids) == column(ids, text=["x"]) == ids

@@ -17,6 +17,7 @@ LAYOUTS = {
     "details": ("By,me,\nOn,2020-01-01,\n,,\n" + CLEAN, [("title", 1), ("title", 2), ("blank", 3)]),
     "two-row header": (",X1,X2\n" + CLEAN, [("extra header", 1)]),
     "units": (HEADER + ",,(EUR)\n" + FIRST + REST, [("extra header", 2)]),
+    "units and dashes": (HEADER + "-,,$\n" + FIRST + REST, [("extra header", 2)]),
     "blank lines": (HEADER + FIRST + "\n \n,,\n" + REST, [("blank", 3)]),
     "heading": (HEADER + FIRST + "Later loans\n" + REST, [("heading", 3)]),
     "padded heading": (HEADER + FIRST + '"Later","",""\n' + REST, [("heading", 3)]),
