@@ -153,7 +153,7 @@ def _add_blends(outcomes: dict[str, _Outcome], recipes: list[Recipe], sample: Sa
 
 
 def _tracks(by_period: list[dict[str, _Outcome]], recipes: list[Recipe]) -> dict[str, Track]:
-    """The last of the periods is the final fit."""
+    """The last of the periods is the final fit, which tests no row and may be the only one."""
     names = [recipe.entry.name for recipe in recipes]
     lines = {name: [outcomes[name] for outcomes in by_period] for name in names}
     if len(names) > 1:
@@ -163,11 +163,11 @@ def _tracks(by_period: list[dict[str, _Outcome]], recipes: list[Recipe]) -> dict
         ]
     return {
         name: Track(
-            [outcome.fit for outcome in tested],
-            np.concatenate([outcome.predictions for outcome in tested]),
-            final.fit,
+            [outcome.fit for outcome in line[:-1]],
+            np.concatenate([outcome.predictions for outcome in line]),
+            line[-1].fit,
         )
-        for name, (*tested, final) in lines.items()
+        for name, line in lines.items()
     }
 
 
