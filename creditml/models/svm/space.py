@@ -22,7 +22,7 @@ from creditml.kernels.svm import Similarity, add_expansion, add_lines, fill_gram
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.design import unusable_values
 
-_PAIRS_FOR_A_THREAD = 2**19
+_TERMS_FOR_A_THREAD = 2**24  # Pairs of rows x columns.
 _MOST_IN_A_GRAM = 4096  # Rows. Their matrix takes 64 MB.
 # Up to this squared length, in the kernel's widths, products give similarities to about 1e-5.
 _NEAR_THE_CENTER = 64
@@ -115,4 +115,5 @@ class Points:
 
 
 def _spans_against(rows: Singles, others: int) -> list[tuple[int, int]]:
-    return spans(len(rows), max(256, _PAIRS_FOR_A_THREAD // (others + LANES)))
+    terms_a_row = (others + LANES) * (rows.shape[1] + LANES)
+    return spans(len(rows), max(256, _TERMS_FOR_A_THREAD // terms_a_row))
