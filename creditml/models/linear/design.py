@@ -21,6 +21,7 @@ from creditml.optimize.lazy import Lazy
 from creditml.optimize.penalty import Penalty
 
 _CELLS_A_THREAD = 2**21
+_IN_CACHE = 2**18  # Values that a second operation still finds there.
 MOST_PARAMETERS = 4_000  # The Hessian grows with its square, and a Newton step with its cube.
 # Past this, one value so dwarfs its column that Newton's steps cannot be told from convergence.
 _LARGEST_CURVATURE = 1e24
@@ -81,7 +82,7 @@ def unusable_values(features: Floats) -> CreditmlError:
 
 def _power_of_two(size: float) -> float:
     """The nearest. Scaling by it loses no digit."""
-    return math.ldexp(1.0, min(round(math.log2(size)), 1021))
+    return math.ldexp(1.0, math.frexp(size * 0.5**0.5)[1] if size < 2.0**1021 else 1021)
 
 
 def _scaling(features: Floats, numeric: Ints, centred: bool) -> tuple[Floats, Floats]:
@@ -107,9 +108,13 @@ def _scaling(features: Floats, numeric: Ints, centred: bool) -> tuple[Floats, Fl
 
 
 def _rescaled(target: Floats, center: float, unit: float) -> Floats:
-    target = target * (1 / unit)
-    target -= center / unit
-    return frozen(target)
+    def fill(span: tuple[int, int]) -> None:
+        some = np.multiply(target[span[0] : span[1]], 1 / unit, out=scaled[span[0] : span[1]])
+        some -= center / unit
+
+    scaled = np.empty(len(target))
+    parallel_map(fill, spans(len(target), _IN_CACHE))
+    return frozen(scaled)
 
 
 class Weighing(NamedTuple):
@@ -196,7 +201,7 @@ class Design:
         """Move the centres into the intercept, along the first axis."""
         shift = self.layout.center * self.layout.scale
         moved = parameters.copy()
-        moved[0] -= (shift * parameters[1 : 1 + len(shift)].T).sum(axis=-1)
+        moved[0] -= np.add.reduce(shift * parameters[1 : 1 + len(shift)].T, axis=-1)
         return moved
 
     def penalty(self, l1: float, l2: float) -> Penalty:
