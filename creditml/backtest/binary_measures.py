@@ -71,8 +71,8 @@ def fit_metrics(results: Results, tested: dict[str, Scored]) -> dict[str, _Lines
     """Each model's metrics but the pooled test's. The pooled training rows are the final fit's."""
 
     def measure(name: str, fit: Fit, period: Period | None) -> _Lines:
-        label, rows = (period.name, period.train) if period else ("all", slice(None))
-        train = _lines(label, "train", Ranked(scored(results.sample, rows, fit.fitted), False))
+        label = period.name if period else "all"
+        train = [(label, "train", metric, *ends) for metric, ends in fit.training_metrics.items()]
         if period is None:
             return train
         return _lines(label, "test", Ranked(tested[name].take(results.parts[label]))) + train

@@ -1,5 +1,6 @@
 """Run every model through every period, refit each on all rows, and pick the champion."""
 
+import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,11 +18,10 @@ from creditml.backtest.pipeline import naming_model
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
-from creditml.backtest.training import Fit, refit, train
+from creditml.backtest.training import Fit, measured, refit, train
 from creditml.cluster import share
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
-from creditml.kernels.threads import parallel_map
 from creditml.scenario.model_entry import SELECTED
 from creditml.scenario.sections import Inner
 
@@ -108,11 +108,18 @@ def run_backtest(
     work = [len(spell[0].train) * len(recipe.schema.features) for spell, recipe in fits.jobs]
     done: list[int] = []
     by_period: dict[str, dict[str, _Outcome]] = {period.name: {} for period in periods}
+    awaited = {period.name: sum(not one.kind.blends for one in recipes) for period in periods}
+    lock = threading.Lock()
 
     def keep(place: int, outcomes: list[_Outcome]) -> None:
         spell, recipe = fits.jobs[place]
         for period, outcome in zip(spell, outcomes, strict=True):
-            by_period[period.name][recipe.entry.name] = outcome
+            with lock:
+                by_period[period.name][recipe.entry.name] = outcome
+                awaited[period.name] -= 1
+                is_last = not awaited[period.name]
+            if is_last:
+                _close_period(by_period[period.name], recipes, sample, period, period is final)
         done.append(work[place])
         progress(sum(done) / sum(work))
 
@@ -123,10 +130,6 @@ def run_backtest(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FitWarning)  # The run reports their concerns itself.
             each(lambda place: keep(place, fits.run(place)), range(len(fits.jobs)), sample)
-    parallel_map(
-        lambda period: _add_blends(by_period[period.name], recipes, _as_drawn(sample, period)),
-        periods,
-    )
     if sample.groups is None and periods[0].repeats is not None:
         # Draws test a row several times. As a group of its own, it counts once in every interval.
         sample = replace(sample, groups=final.train)
@@ -142,14 +145,29 @@ def _plan_jobs(periods: list[Period], recipes: list[Recipe]) -> list[_Job]:
     return sorted(jobs, key=lambda job: -sum(len(period.train) for period in job[0]))
 
 
-def _add_blends(outcomes: dict[str, _Outcome], recipes: list[Recipe], sample: Sample) -> None:
-    """`outcomes` are one period's, by model."""
+def _close_period(
+    outcomes: dict[str, _Outcome],
+    recipes: list[Recipe],
+    sample: Sample,
+    period: Period,
+    is_final: bool,
+) -> None:
+    """Add the blends to a period's `outcomes`, and measure each fit on its training rows.
+
+    Their predictions then go, or memory would grow with rows x periods x models.
+    """
     for recipe in (recipe for recipe in recipes if recipe.kind.blends):
         members = [outcomes[name] for name in recipe.entry.members or ()]
         with naming_model(recipe.entry.name):
-            fit = blend(recipe, sample, [member.fit for member in members])
+            fit = blend(recipe, _as_drawn(sample, period), [member.fit for member in members])
         forecasts = np.array([member.predictions for member in members]).T
         outcomes[recipe.entry.name] = _Outcome(fit, fit.pipeline.predict_matrix(forecasts))
+
+    def measure(name: str) -> None:
+        fit = measured(outcomes[name].fit, sample, period.train, keep_fitted=is_final)
+        outcomes[name] = outcomes[name]._replace(fit=fit)
+
+    each(measure, list(outcomes), sample)
 
 
 def _tracks(by_period: list[dict[str, _Outcome]], recipes: list[Recipe]) -> dict[str, Track]:

@@ -33,7 +33,7 @@ class Task:
     inner_by_time: bool = False  # Purged blocks of time, in place of stratified folds.
     # Whether Z, a blend or `selected` reads inner predictions. If not, only tuning makes them.
     reads_inner: bool = True
-    measures_training: bool = True  # Whether each period keeps its training rows' predictions.
+    measures_training: bool = True  # Whether each fit gets the binary metrics of its own rows.
 
     @property
     def row_losses(self) -> Callable[[Floats, Floats], Floats]:

@@ -3,7 +3,7 @@
 Nothing here is given a test row, so nothing that is learned can depend on one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.tuning import tune
+from creditml.evaluation.binary import METRICS, Ranked
+from creditml.evaluation.metrics import Interval, Scored
+from creditml.features.encoder import as_index
 from creditml.kernels.arrays import Floats, Ints
 from creditml.models.calibration import Calibration, fit_calibration
 from creditml.scenario.sections import Inner
@@ -26,7 +29,8 @@ class Fit:
     chosen: int  # Among the trials.
     inner_rows: Ints
     inner_predictions: Floats  # Calibrated.
-    fitted: Floats  # The predictions for the training rows themselves, if the task keeps them.
+    fitted: Floats  # The predictions for the training rows. Only a final fit keeps them for long.
+    training_metrics: dict[str, Interval] = field(default_factory=dict)
 
     @property
     def inner_loss(self) -> float:
@@ -47,6 +51,17 @@ def refit(earlier: Fit, sample: Sample, rows: Ints) -> Fit:
     trial, calibration = earlier.trials[earlier.chosen], earlier.pipeline.calibration
     pipeline, fitted = _fit(earlier.recipe, trial, calibration, sample, rows, False)
     return replace(earlier, pipeline=pipeline, fitted=fitted)
+
+
+def measured(fit: Fit, sample: Sample, rows: Ints, keep_fitted: bool) -> Fit:
+    """With the metrics of its training `rows`, which take far less room than their predictions."""
+    if not fit.recipe.task.measures_training:
+        return fit
+    index = as_index(rows)
+    scored = Scored(fit.fitted, sample.target[index], sample.weight[index], sample.groups_of(index))
+    ranked = Ranked(scored, limits=False)
+    metrics = {name: metric(ranked) for name, metric in METRICS.items()}
+    return replace(fit, training_metrics=metrics, fitted=fit.fitted if keep_fitted else np.empty(0))
 
 
 def _fit(
