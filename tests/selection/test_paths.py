@@ -76,3 +76,11 @@ def test_on_seven_treasury_yields_ridge_shrinks_and_the_lasso_drops(real_data):
 def test_a_penalty_that_the_model_lacks_is_refused():
     with pytest.raises(CreditmlError, match="Ridge has no penalty 'l1'"):
         penalty_path(Ridge(), X, Y)
+
+
+def test_a_wide_logit_path_has_the_coefficients_of_single_fits():
+    X, y = simulated_book(1500, 70)
+    path = penalty_path(LogisticRegression(), X, y, values=6, folds=None)
+    singles = [LogisticRegression(l1=l1).fit(X, y).coef_[0] for l1 in path.values]
+    assert 0 < np.count_nonzero(singles[2]) < 70
+    np.testing.assert_allclose(path.coefficients, singles, atol=1e-8)

@@ -131,7 +131,7 @@ class Problem:
 
     def follow(self, penalty: Penalty, held: Flags, tolerance: float) -> Floats:
         """The next estimate on a path of penalties, without the pass that would confirm it."""
-        if self._last and self._has_sketch:
+        if self._last and self._thinning > 1:
             estimate, decrement = self._approach(penalty, held, self._last[0], tolerance)
             if decrement < np.inf:
                 return estimate

@@ -23,7 +23,7 @@ _CELLS_AT_ONCE = 2**17
 
 
 class Squares(Problem):
-    _has_sketch = False
+    _thinning = 1
 
     @Lazy
     def gram(self) -> Derivatives:
