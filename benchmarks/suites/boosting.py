@@ -121,13 +121,13 @@ def _fit_and_predict(shape, scale):
         for fit_side in FITS.values():
             fit_side(features[:20_000], bad[:20_000], shape.categorical, trees=2)
 
-    def predicting():  # LightGBM takes twice as long as XGBoost or more.
+    def predicting():  # LightGBM is always slower than XGBoost.
         count = shape.rows // 5
         rows = np.array(test_features[:count], order=shape.order)
         sides = {name: partial(fitted[name], rows) for name in (OURS, "XGBoost")}
         return Contest(f"Predict {count:,} of those", 4, sides, auc_of(test_bad[:count]))
 
-    names = [name for name in FITS if shape.rows >= 100_000 or "sampling" not in name]
+    names = [name for name in FITS if shape.rows >= 250_000 or "sampling" not in name]
     sides = {name: partial(fit, name) for name in names}
     quality = auc_of(test_bad, lambda predict: predict(test_features))
     return Contest(f"Fit {shape}", 2, sides, quality, warm_up), predicting

@@ -24,7 +24,7 @@ from creditml.models.trees.flat import join_trees
 from creditml.models.trees.monotone import Constraints, check_constraints, directions_of
 
 _BATCH = 10  # Trees between two looks at the validation loss.
-_ROWS_TO_SAMPLE = 100_000
+_ROWS_TO_SAMPLE = 250_000  # On fewer, sampling costs about 0.001 of AUC.
 _SAMPLED_SHARE = 0.4  # Of the commoner class, at first. A thinner sample costs accuracy.
 _STEEPEST_SAMPLED = 0.5
 _HEADROOM = 4  # How far residuals may grow before their sums overflow.
@@ -184,7 +184,7 @@ class GradientBoosting(TreeModel):
 class GradientBoostingClassifier(GradientBoosting, Classifier):
     """Boosting on the log loss. GradientBoosting and TreeModel describe the parameters.
 
-    From 100,000 rows, `gradient_sampling` grows each tree on every row whose probability is off by
+    From 250,000 rows, `gradient_sampling` grows each tree on every row whose probability is off by
     t or more, and on a reweighted sample of the rest. t is 2.5 times the rarer class's share, and
     at most 0.5. Sums stay unbiased, and for a calibrated model their variance grows by at most t.
     """
@@ -257,8 +257,6 @@ def _suited_settings(size: Size, given: Parameters) -> Parameters:
         "l2": 10.0,
         "max_features": 0.3,
     }
-    if size.events < size.rows and not large:  # It costs some accuracy, and would save little time.
-        settings["gradient_sampling"] = False
     if "n_estimators" in given or not given.get("early_stopping", True):
         return settings
     settings |= {"early_stopping": True, "n_estimators": 2000}

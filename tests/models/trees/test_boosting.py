@@ -66,7 +66,7 @@ def test_quality_matches_scikit_learn():
 
 
 def test_gradient_sampling_keeps_quality_and_the_mean_pd():
-    train, (features, target) = bent_book(100_000, 0), bent_book(30_000, 1)
+    train, (features, target) = bent_book(250_000, 0), bent_book(30_000, 1)
     sampled, full = (
         Boosting(n_estimators=40, learning_rate=0.2, gradient_sampling=on)
         .fit(*train)
@@ -303,3 +303,4 @@ class TestContract(Contract):
     model = Boosting(n_estimators=10)
     grid = {"max_leaf_nodes": [2, 8]}
     threaded = ({"max_features": 0.6, "categorical_features": [0], "early_stopping": True},)
+    threaded_rows = 290_000  # Enough for gradient sampling.
