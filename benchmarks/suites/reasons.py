@@ -16,11 +16,15 @@ SHAPE = Shape(50_000, 32, 0.1, blank_share=0.1)
 SIZES = [(200, 31, 5_000), (200, 31, 100), (300, 8, 5_000), (50, 255, 1_000)]
 
 
-def contests(scale):
+def contests(scale, sizes=SIZES):
     features, bad = simulate(SHAPE.scaled(scale))
-    for trees, leaves, rows in SIZES:
+    for trees, leaves, rows in sizes:
         tested = simulate(SHAPE._replace(rows=max(100, int(rows * scale))), seed=1)[0]
         yield _contest(features, bad, tested, trees, leaves)
+
+
+def one_thread(scale):
+    return contests(scale, [(200, 31, 500)])
 
 
 def _contest(features, bad, tested, trees, leaves):
