@@ -49,7 +49,7 @@ def contests(scale):
     races = [
         Race("Forest of 100", LARGE, 3, 3, _forests()),
         Race("Forest of 100", MEDIUM, 5, 3, _forests()),
-        Race("Forest of 100", SMALL, 30, 3, _forests()),
+        Race("Forest of 100", SMALL, 100, 3, _forests()),
         Race("Forest of 200, leaves of 15", Shape(3_000, 500, 0.3), 20, 3, _forests(**AS_IN_A_RUN)),
         Race("Forest of 200, leaves of 15", Shape(20_000, 12, 0.05, 0.3), 1, 3, {
             OURS: forest.RandomForestClassifier(**AS_IN_A_RUN),

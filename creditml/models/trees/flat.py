@@ -22,22 +22,27 @@ from creditml.kernels.walk import trail_for, walk_trees
 
 _SWEPT_ROWS = 8 * BLOCK
 _WALKED_ROWS = 2**16  # They share the work of linking a tree.
-_LEAST_WORK = 2**16  # Rows x (columns + trees) that repay a thread.
+_LEAST_WORK = 2**16  # Moves to copy, or rows x (columns + trees) to score, that repay a thread.
 _SPARSE_MOVES = 32  # For each column. With more, nearly every column has many edges in use.
 
 
 def join_trees(batches: Sequence[Trees]) -> Trees:
     """All the trees in order, each with room for as many leaves as the largest."""
     counts = np.concatenate([batch.starts[1:] - batch.starts[:-1] for batch in batches])
+    starts = np.append(0, np.cumsum(counts))
+    firsts = np.cumsum([0, *(len(batch.values) for batch in batches)])
     values, covers = np.zeros((2, len(counts), max(batch.values.shape[1] for batch in batches)))
-    first = 0
-    for batch in batches:
-        trees, leaves = batch.values.shape
-        values[first : first + trees, :leaves] = batch.values
-        covers[first : first + trees, :leaves] = batch.covers
-        first += trees
-    moves = np.concatenate([batch.moves for batch in batches])
-    return Trees(moves, np.append(0, np.cumsum(counts)), values, covers)
+    moves = np.empty((starts[-1], 5), np.int64)
+
+    def fill(span: tuple[int, int]) -> None:
+        for place in range(*span):
+            batch, (first, last) = batches[place], firsts[place : place + 2]
+            moves[starts[first] : starts[last]] = batch.moves
+            values[first:last, : batch.values.shape[1]] = batch.values
+            covers[first:last, : batch.values.shape[1]] = batch.covers
+
+    parallel_map(fill, spans(len(batches), 1 + len(batches) * _LEAST_WORK // (len(moves) + 1)))
+    return Trees(moves, starts, values, covers)
 
 
 def are_sound(trees: Trees, columns: int) -> bool:
