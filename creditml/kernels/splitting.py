@@ -50,7 +50,7 @@ def room_to_split() -> Room:
     return Room(*np.empty((3, BINS), np.int64))
 
 
-@kernel()
+@kernel(inline=True)
 def best_split(
     tally: Tally, total: int, categorical: bool, limits: Limits, room: Room
 ) -> tuple[float, int]:
@@ -137,7 +137,7 @@ def _one_cut(
     return place, min(place + 1, last)
 
 
-@kernel()
+@kernel(inline=True)
 def _best_cut(sums: Ints, extra: int, total: int, limits: Limits) -> tuple[float, int]:
     """The best place to cut, where the left side sums to `sums[place] + extra`."""
     best, unit, cost = 0, 1.0, 0.0
