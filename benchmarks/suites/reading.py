@@ -30,7 +30,7 @@ def table(scale):
     book = simulate_loans(round(_BOOK_ROWS * min(1, 4 * scale)))
     with TemporaryDirectory() as folder:
         path = Path(folder, "loans.csv")
-        yield from timing.table(_contests(book, path, scale), repeats=3, patience=8)
+        yield from timing.table(_contests(book, path, scale), repeats=5, patience=16)
         yield "\n| Rows | Time | Memory added |\n| --- | --- | --- |"
         for wanted in (1_000_000, 10_000_000):
             rows = _write(book, wanted * scale, path)
