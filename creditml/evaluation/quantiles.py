@@ -45,7 +45,9 @@ def distribution(values: Floats, weight: Floats) -> Distribution:
         running = ranking.below(weight)[1:]
         return Distribution(ranking.scores, running / running[-1])
     ordered = np.sort(values)
-    last_of_tie = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+    if (rises := ordered[1:] != ordered[:-1]).all():
+        return Distribution(ordered, np.arange(1.0, len(values) + 1) / len(values))
+    last_of_tie = np.flatnonzero(np.append(rises, True))
     return Distribution(ordered[last_of_tie], (last_of_tie + 1) / len(values))
 
 
