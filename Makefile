@@ -28,7 +28,7 @@ lint: .venv/lint.installed
 	$(BIN)/lint-imports
 
 bench: .venv/bench.installed
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(BIN)/python -m benchmarks --write $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -30,7 +30,7 @@ def main(suites, repeats, patience, scale, write):
         lines = _table([name, scale, repeats, patience, *others], pinned=name == ONE_THREAD)
         if lines is None:
             failed.append(name)
-        elif write:
+        elif write and lines:
             page.replace_table(name, lines)
     if failed:
         raise click.ClickException(f"These suites failed: {', '.join(failed)}.")

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import creditml
+from benchmarks.suites.accuracy import BOOKS
 
 SCENARIOS = Path(__file__).parents[1] / "scenarios"
 
@@ -52,28 +53,16 @@ def test_the_other_books_run(real_data, scenario, file, tested, least_auc):
     assert pooled_auc(result)["logistic"] > least_auc
 
 
-def test_the_default_champion_on_lending_club(real_data):
-    scenario = tomllib.loads((SCENARIOS / "lending_club.toml").read_text()) | {"models": []}
-    result = creditml.run(scenario, real_data / "loans" / "lending_club.parquet")
-    assert len(result.pipelines) == 6
-    assert pooled_auc(result)[result.champion] >= 0.672
-    assert pooled_auc(result)["scorecard"] >= 0.650  # OptBinning's.
-
-
 @pytest.mark.parametrize(
-    ("file", "target", "best_peer", "optbinning"),
+    ("book", "least", "optbinning"),
     [
-        ("UCI_Credit_Card.csv", "default_payment_next_month", 0.789, 0.769),
-        ("hmeq.csv", "BAD", 0.971, 0.896),
+        ("Lending Club", 0.672, 0.650),
+        ("Taiwan cards", 0.789 - 0.002, 0.769),  # The best peer's, less a margin.
+        ("HMEQ", 0.971 - 0.002, 0.896),
     ],
 )
-def test_the_default_champion_on_every_third_row(real_data, file, target, best_peer, optbinning):
-    book = pl.read_csv(real_data / "loans" / file, infer_schema_length=None)
-    scenario = {
-        "data": {"features": [name for name in book.columns if name not in ("ID", target)]},
-        "target": {"column": target},
-        "backtest": {"scheme": "holdout", "test": "place % 3 = 2"},
-    }
-    result = creditml.run(scenario, book.with_row_index("place"))
-    assert pooled_auc(result)[result.champion] >= best_peer - 0.002
+def test_the_default_champion(real_data, book, least, optbinning):
+    result = creditml.run(*BOOKS[book](real_data / "loans"))
+    assert len(result.pipelines) == 6
+    assert pooled_auc(result)[result.champion] >= least
     assert pooled_auc(result)["scorecard"] >= optbinning
