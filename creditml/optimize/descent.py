@@ -121,6 +121,7 @@ def gradient_descent(
         settings = {"patience": NOISY_PATIENCE, "tol": 1e-5} | settings
     schedule = Schedule(**settings)
     walker = schedule.walker(np.array(start, np.float64, ndmin=1), penalty)
+    penalty = penalty and Penalty(walker.l1, walker.l2)  # One strength may be given for all.
     points = [walker.point.copy()]
     gradients: list[Floats] = []
 

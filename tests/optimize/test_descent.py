@@ -57,8 +57,9 @@ def test_batches_reach_the_same_minimum(size):
     assert walk.converged and walk.estimate[0] == pytest.approx(1.0594, abs=0.02)
 
 
-def test_an_l1_penalty_gives_an_exact_zero():
-    penalty = Penalty(np.array([1.0, 1.0]), np.array([0.5, 0.5]))
+@pytest.mark.parametrize("ones", [np.ones(2), np.ones(1), 1])
+def test_an_l1_penalty_gives_an_exact_zero(ones):
+    penalty = Penalty(ones, ones / 2)
     goal = np.array([3.0, 0.2])
     walk = gradient_descent(
         lambda at: (np.sum((at - goal) ** 2), 2 * (at - goal)),
