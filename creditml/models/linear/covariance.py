@@ -16,6 +16,7 @@ from creditml.optimize.penalty import Penalty
 from creditml.optimize.quadratic import Cholesky
 
 _ROWS_AT_ONCE = 2048
+_MOST_CANCELLATION = 1e9  # A sum whose terms are this much larger keeps about seven digits.
 
 
 class Covariance(NamedTuple):
@@ -49,7 +50,7 @@ def standard_errors(
     else:
         slopes = design.row_losses(problem.loss, solution.estimate)[1]
         slopes *= design.weight / design.weighing.total
-        spread = influence @ (root.T @ _gradient_products(design, slopes, covariance) @ root)
+        spread = influence @ _filling(design, slopes, covariance, root)
         factor = 1.0
         if groups is not None or (squares and covariance.form == "robust"):
             factor = units / (units - 1) * (rows - 1) / max(freedom, 1)
@@ -69,20 +70,32 @@ def design_effect(problem: Problem, held: Flags, covariance: Covariance) -> floa
     root = root[:, int(design.intercept) :]
     slopes = design.row_losses(problem.loss, start)[1] * design.weight / design.weighing.total
     classical = (2 * loss if isinstance(problem.loss, SquaredLoss) else 1) / problem.rows
-    sandwich = np.trace(root.T @ _gradient_products(design, slopes, covariance) @ root)
+    sandwich = np.trace(_filling(design, slopes, covariance, root))
     return float(sandwich / (classical * root.shape[1])) if sandwich > 0 else 1.0
 
 
-def _gradient_products(design: Design, slopes: Floats, covariance: Covariance) -> Floats:
-    """The sum of g g', where g is the gradient of a row, a group or a window of rows."""
+def _filling(design: Design, slopes: Floats, covariance: Covariance, root: Floats) -> Floats:
+    """root' x the sum of g g' x root, where g is the gradient of a row, a group or a window."""
+    if covariance.groups is not None or covariance.lags:
+        products = _squared(_gradients(design, slopes, covariance))
+    else:
+        weight = frozen(slopes**2)
+        moments = replace(design, weight=weight).derivatives(SquaredLoss(), np.zeros(design.size))
+        products = moments.hessian * (weight.sum() / 2)
+    filling = root.T @ products @ root
+    terms = np.square(np.sqrt(products.diagonal()) @ np.abs(root))
+    if terms.sum() <= _MOST_CANCELLATION * filling.trace():
+        return filling
+    # Near twins cancel, and must do so before squaring doubles the digits that this costs.
+    return _squared(some @ root for some in _gradients(design, slopes, covariance))
+
+
+def _gradients(design: Design, slopes: Floats, covariance: Covariance) -> Iterator[Floats]:
     if covariance.groups is not None:
-        return _squared(_by_group(design, slopes, covariance.groups))
-    if covariance.lags:  # Two rows k apart share lags + 1 - k windows, which is Bartlett's weight.
-        width = covariance.lags + 1
-        return _squared(_by_window(design, slopes, width)) / width
-    weight = frozen(slopes**2)
-    moments = replace(design, weight=weight).derivatives(SquaredLoss(), np.zeros(design.size))
-    return moments.hessian * (weight.sum() / 2)
+        return _by_group(design, slopes, covariance.groups)
+    # Two rows k apart share lags + 1 - k windows, which is Bartlett's weight.
+    width = covariance.lags + 1
+    return _by_window(design, slopes / width**0.5, width)
 
 
 def _squared(gradients: Iterator[Floats]) -> Floats:

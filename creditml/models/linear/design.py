@@ -294,6 +294,8 @@ class Design:
 
     def squared_lengths(self, root: Floats) -> Floats:
         """The diagonal of terms x root x root' x terms'."""
+        if not root.size:
+            return np.zeros(len(self.target))
         return _for_each_row(fill_squared_scores, self.features, self.layout, root.T.copy())
 
     def row_losses(self, loss: Loss, parameters: Floats) -> tuple[Floats, Floats]:

@@ -135,6 +135,24 @@ def test_a_nearly_aliased_column_is_still_estimated():
     np.testing.assert_allclose(model.predict(twins), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("form", ["robust", "grouped", "newey_west"])
+def test_near_twins_keep_their_sandwich_errors(form):
+    X, y, _ = simulated()
+    groups = np.arange(len(y)) // 3 if form == "grouped" else None
+    model = LinearRegression(covariance="auto" if form == "grouped" else form)
+    apart = model.fit(X[:, :3], y, groups=groups).standard_errors_
+
+    twins = np.column_stack([X[:, :2], X[:, 1] + 1e-8 * X[:, 2]])
+    errors = model.fit(twins, y, groups=groups).standard_errors_
+
+    np.testing.assert_allclose(errors, [*apart[:2], *[1e8 * apart[3]] * 2], rtol=1e-4)
+
+
+def test_a_model_with_no_parameter_has_leave_one_out_forecasts():
+    model = LinearRegression(fit_intercept=False)
+    np.testing.assert_array_equal(model.leave_one_out(np.zeros((5, 2)), np.arange(5.0)), 0)
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 def test_categories_are_safe_from_the_dummy_trap(intercept):
     X, y, _ = simulated()
