@@ -9,7 +9,8 @@ from creditml.kernels.arrays import Floats
 def most_profitable(ranking: Ranking, earnings: Floats) -> float:
     """The Z under which the rows' `earnings` sum highest; of equal ones, the loosest."""
     profit = ranking.below(earnings)
-    return ranking.cut(len(profit) - 1 - int(profit[::-1].argmax()))
+    best = profit >= profit.max() * (1 - 1e-10)  # Rounding in the running sum must not break a tie.
+    return ranking.cut(int(np.flatnonzero(best)[-1]))
 
 
 def break_even(margin: Floats | float, lgd: Floats | float) -> Floats:

@@ -61,3 +61,13 @@ def test_every_cut_parts_the_scores_where_it_says():
 def test_break_even_check_values(margin, lgd, z):
     assert break_even(margin, lgd) == pytest.approx(z)
     assert break_even(np.full(2, margin), lgd) == pytest.approx([z, z])
+
+
+@pytest.mark.parametrize("goods", range(1, 400, 21))
+def test_rounding_does_not_break_a_tie_in_profit(goods):
+    """At the second PD, six margins of 0.1 pay for one loss of 0.6."""
+    pd = np.repeat([0.1, 0.2, 0.4], [goods, 7, 1])
+    earnings = np.repeat([0.1, -0.6], [goods + 6, 2])
+    assert most_profitable(Ranking(pd), earnings) == pytest.approx(0.3)
+    earnings[-2] -= 1e-6
+    assert most_profitable(Ranking(pd), earnings) == pytest.approx(0.15)
