@@ -45,8 +45,10 @@ class Bootstrap:
         Each call reads all the draws, so one call with many totals is quickest.
         """
         totals = sums.sum(axis=-1)
-        # Only the distance from the total is drawn, so single precision is ample.
-        centred = (sums - totals[..., None] / self._size).astype(np.float32)
-        drawn = np.sort(centred.reshape(-1, self._size) @ self._counts.T)
-        limits = np.quantile(drawn, [0.025, 0.975], axis=1).reshape(2, *totals.shape)
-        return np.array([totals, *(totals + limits)])
+        # Only the distance from the total is drawn, so single precision is ample. A power of two
+        # brings it into that range, and loses no digit.
+        centred = (sums - totals[..., None] / self._size).reshape(-1, self._size)
+        scale = np.ldexp(1.0, np.frexp(np.abs(centred).max(axis=1))[1])
+        drawn = np.sort((centred / scale[:, None]).astype(np.float32) @ self._counts.T)
+        limits = np.quantile(drawn, [0.025, 0.975], axis=1) * scale
+        return np.array([totals, *(totals + limits.reshape(2, *totals.shape))])

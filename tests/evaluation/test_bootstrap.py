@@ -39,3 +39,9 @@ def test_bands_cover_the_truth_about_95_times_in_100():
     bands = [band(np.where(random.random(150) < 0.2, -0.6, 0.1), seed=s) for s in range(300)]
     covered = [low < 150 * -0.04 < high for _, low, high in bands]
     assert np.mean(covered) == pytest.approx(0.95, abs=0.038)  # Three deviations.
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_a_band_does_not_depend_on_the_unit(unit):
+    values = np.random.default_rng(0).normal(5, 1, 300)
+    np.testing.assert_allclose(band(values * unit) / unit, band(values), rtol=1e-6)
