@@ -44,11 +44,12 @@ class Bootstrap:
 
         Each call reads all the draws, so one call with many totals is quickest.
         """
-        totals = sums.sum(axis=-1)
-        # Only the distance from the total is drawn, so single precision is ample. A power of two
-        # brings it into that range, and loses no digit.
-        centred = (sums - totals[..., None] / self._size).reshape(-1, self._size)
-        scale = np.ldexp(1.0, np.frexp(np.abs(centred).max(axis=1))[1])
-        drawn = np.sort((centred / scale[:, None]).astype(np.float32) @ self._counts.T)
-        limits = np.quantile(drawn, [0.025, 0.975], axis=1) * scale
-        return np.array([totals, *(totals + limits.reshape(2, *totals.shape))])
+        # Only what exceeds the part common to all bundles is drawn, so single precision is ample.
+        # Centring on the mean would blur a limit of exactly 0, which marks a tie.
+        common = np.clip(0.0, sums.min(axis=-1), sums.max(axis=-1))
+        excess = (sums - common[..., None]).reshape(-1, self._size)
+        # A power of two brings it into single precision's range, and loses no digit.
+        scale = np.ldexp(1.0, np.frexp(np.abs(excess).max(axis=1))[1])
+        drawn = np.sort((excess / scale[:, None]).astype(np.float32) @ self._counts.T)
+        limits = (np.quantile(drawn, [0.025, 0.975], axis=1) * scale).reshape(2, *common.shape)
+        return np.array([sums.sum(axis=-1), *(common * self._size + limits)])

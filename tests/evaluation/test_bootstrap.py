@@ -34,6 +34,19 @@ def test_over_many_seeds_a_band_is_neither_too_wide_nor_off_centre(units):
     assert [total - low, high - total] == pytest.approx([reach, reach], rel=0.025)
 
 
+@pytest.mark.parametrize("units", [3, 603, 2_500])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_gain_that_rests_on_one_loan_has_a_limit_of_exactly_zero(units, sign):
+    values = np.append(sign * 6000.1, np.zeros(units - 1))
+    _, low, high = band(values)
+    assert (low if sign > 0 else high) == 0
+
+
+def test_a_large_total_keeps_the_digits_of_its_narrow_band():
+    values = np.random.default_rng(0).normal(size=500)
+    np.testing.assert_allclose(band(values + 1e6) - 500e6, band(values), atol=0.01)
+
+
 def test_bands_cover_the_truth_about_95_times_in_100():
     random = np.random.default_rng(0)
     bands = [band(np.where(random.random(150) < 0.2, -0.6, 0.1), seed=s) for s in range(300)]
