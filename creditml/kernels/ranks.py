@@ -77,7 +77,8 @@ def area_under_curve(
 
     Unless it is empty, `influence` is overwritten with each row's part in the AUC's error.
     """
-    events, others, tied_events, tied_others, area = 0.0, 0.0, 0.0, 0.0, 0.0
+    events, others, tied_events, tied_others = 0.0, 0.0, 0.0, 0.0
+    right, wrong = 0.0, 0.0  # The weight of the pairs in each order. A tie is half in each.
     event_rows, other_rows, start = 0, 0, 0
     for place in range(len(order)):
         row, later = order[place], order[min(place + _AHEAD, len(order) - 1)]
@@ -89,14 +90,14 @@ def area_under_curve(
         event_rows, other_rows = event_rows + (as_event > 0), other_rows + (as_other > 0)
         if ends[place]:
             others_below, events_below = others + tied_others / 2, events + tied_events / 2
-            area += tied_events * others_below
+            right, wrong = right + tied_events * others_below, wrong + tied_others * events_below
             while len(influence) and start <= place:  # For now, the weight that a row outranks.
                 row = order[start]
                 influence[row] = others_below if target[row] > 0 else events_below
                 start += 1
             events, others = events + tied_events, others + tied_others
             tied_events, tied_others = 0.0, 0.0
-    area /= events * others
+    area = right / (right + wrong)  # Over `events * others`, rounding could take it past 1.
     event_scale = math.sqrt(event_rows / (event_rows - 1)) / events
     other_scale = math.sqrt(other_rows / (other_rows - 1)) / others
     for row in range(len(influence)):

@@ -95,6 +95,14 @@ def test_what_cannot_be_computed_is_none():
     assert mean(scores, np.ones(4)).interval(np.zeros(4, int)) == Interval(1.5)
 
 
+@pytest.mark.parametrize(("slope", "value"), [(1, 1.0), (0, 0.5), (-1, 0.0)])
+def test_rounding_of_weights_gives_a_certain_auc_no_error(slope, value):
+    places = np.arange(300.0)
+    for weight in np.random.default_rng(0).uniform(0.1, 9, (20, 300)):
+        found = auc(Ranking(slope * places), (places > 200) * 1.0, weight)
+        assert (found.value, found.error(None)) == (value, 0)
+
+
 def test_log_losses_keep_their_digits_and_their_blanks():
     chances = np.append(np.geomspace(1e-14, 1, 500), np.nan)
     np.testing.assert_allclose(log_losses(chances, np.ones(501)), -np.log(chances), 1e-14)
