@@ -61,12 +61,11 @@ def _run(folder, rows, target):
 
 
 def _run_on_frame(folder, rows):
-    """In this process, with everything imported. Both sides write their results."""
+    """In this process, with everything imported. Both sides read the file and write their results."""
     scenario = write_book(folder, rows)
-    loans = pl.read_parquet(folder / "loans.parquet")
 
     def ours():
-        creditml.run(scenario, loans, out=folder / "ours")
+        creditml.run(scenario, pl.read_parquet(folder / "loans.parquet"), out=folder / "ours")
         return folder / "ours"
 
     def script():

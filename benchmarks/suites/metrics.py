@@ -56,7 +56,7 @@ def _auc(loans, shape=""):
     def ours():
         return auc(Ranking(pd), bad, weight, influence=False).value
 
-    return _contest(f"AUC{shape}", loans, ours, peers, target=5)
+    return _contest(f"AUC{shape}", loans, ours, peers, target=5, tolerance=1e-12)
 
 
 def _delong(loans):
