@@ -103,12 +103,14 @@ class Points:
     def effect(self, rows: Ints, changes: Floats, on: Ints | slice = slice(None)) -> Floats:
         """What changes to the coefficients of `rows` add to the function at the rows `on`."""
         rows, changes = rows[changes != 0], changes[changes != 0]
-        if self.whole_gram is not None:
+        # In a linear space one row sums them all. Large terms then cancel before they are rounded.
+        linear = self.space.similarity[1:] == (False, 0, 1)
+        if self.whole_gram is not None and not linear:
             sums = np.zeros(len(self.left))
             add_lines(self.whole_gram, rows, changes, sums)
             return sums[on]
         right = self.right[rows]
-        if self.space.similarity[1:] == (False, 0, 1):  # In a linear space, one row sums them all.
+        if linear:
             summed = np.einsum("i,ij", changes, right)
             right, changes = narrowed(summed[None], np.zeros(len(summed)))[0], np.ones(1)
         return self.space.expand(self.left[on], as_panels(right), changes)

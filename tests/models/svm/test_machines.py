@@ -58,6 +58,14 @@ def test_regression_reaches_libsvms_dual_objective(settings, either_way):
     np.testing.assert_allclose(ours.predict(NEW), theirs.predict(NEW), atol=2e-3)
 
 
+def test_a_linear_kernel_keeps_its_digits_where_large_terms_cancel(either_way):
+    rows = (X[:200] * [100, 1, 1, 1]).astype(np.float32).astype(float)
+    changes = WEIGHT[:200] - rows @ np.linalg.lstsq(rows, WEIGHT[:200])[0] + 1e-3 * X[:200, 1]
+    points = space.Points.of(space.Space.polynomial(np.zeros(4), 1.0, 0.0, 1), rows)
+    effect = points.effect(np.arange(200), changes)
+    np.testing.assert_allclose(effect, rows @ (changes @ rows), atol=1e-5)
+
+
 @pytest.mark.parametrize("gamma", ["scale", "auto"])
 def test_without_probabilities_it_is_scikit_learns_machine(gamma):
     settings = {"gamma": gamma, "class_weight": "balanced", "tol": 1e-5}
