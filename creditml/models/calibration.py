@@ -40,7 +40,7 @@ def fit_calibration(
     method: Map, predictions: Floats, target: Floats, weight: Floats
 ) -> Calibration:
     """Learn from out-of-sample predictions. Where they hold no signal, only their level is set."""
-    if method == "none" or np.ptp(target) == 0:
+    if method == "none" or np.ptp(target[weight > 0]) == 0:
         return Calibration(method, levels=np.arange(2.0)) if method == "logit" else Calibration()
     weight = weight / weight.mean()
     if method == "isotonic" and np.ptp(predictions) > 0:

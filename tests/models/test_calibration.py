@@ -37,6 +37,11 @@ def test_with_nothing_to_learn_nothing_is_changed(method, target):
     np.testing.assert_array_equal(fit_calibration(method, PD, target, WEIGHT)(PD), PD)
 
 
+@pytest.mark.parametrize("method", ["platt", "isotonic"])
+def test_a_class_with_no_weight_counts_as_absent(method):
+    np.testing.assert_array_equal(fit_calibration(method, PD, Y, WEIGHT * (1 - Y))(PD), PD)
+
+
 @pytest.mark.parametrize(("method", "predictions"), [("platt", 1 - PD), ("isotonic", 0 * PD + 0.5)])
 def test_with_no_signal_only_the_level_is_set(method, predictions):
     calibrated = fit_calibration(method, predictions, Y, WEIGHT)(predictions)
