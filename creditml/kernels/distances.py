@@ -43,8 +43,9 @@ def narrowed(
     narrow, squares = np.empty((rows, columns + 2 * bool(side)), np.float32), np.empty(rows)
     given, factor = frozen(np.ascontiguousarray(values)), -2.0 if side == "left" else 1.0
     _fill_narrow(given, frozen(center), float(scale), factor, narrow, squares)
-    if side:
-        narrow[:, -2], narrow[:, -1] = (squares, 1) if side == "left" else (1, squares)
+    if side:  # Summed in float32, since a saved SVM's scores depend on how these are rounded.
+        lengths = np.square(narrow[:, :-2]).sum(axis=1) / factor**2
+        narrow[:, -2], narrow[:, -1] = (lengths, 1) if side == "left" else (1, lengths)
     return narrow, squares
 
 
