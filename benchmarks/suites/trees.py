@@ -71,6 +71,10 @@ def contests(scale):
             OURS: adaboost.AdaBoostClassifier(),
             PEER: scikit.AdaBoostClassifier(),
         }),
+        Race("Regression AdaBoost of 50", MEDIUM, 4, 2, {
+            OURS: adaboost.AdaBoostRegressor(),
+            PEER: scikit.AdaBoostRegressor(random_state=0),
+        }),
         Race("Regression AdaBoost of 50, rate 0.05", MEDIUM, 1, 2, {
             OURS: adaboost.AdaBoostRegressor(**SHORT_STEPS),
             PEER: scikit.AdaBoostRegressor(**SHORT_STEPS),
