@@ -32,15 +32,15 @@ class Cells:
 
     @cached_property
     def zero_dashes(self) -> pl.Series:
-        """The dashes that a spreadsheet's accounting format wrote."""
+        """The dashes with a currency's sign, which are 0 whatever a lone one means."""
         return self.distinct.str.contains(ZERO_DASH)
 
     def numerals(self, dash: str | None) -> pl.Series:
         """The text, with what its dashes mean in their place."""
         if not self.dashes.any():
             return self.text
-        meant = self.dashes if dash else self.zero_dashes
-        return self.text.set(meant, None if dash == "blank" else "0")
+        text = self.text.set(self.dashes, None if dash == "blank" else "0") if dash else self.text
+        return text.set(self.zero_dashes, "0")
 
     def spread(self, read: pl.Series) -> pl.Series:
         """From one result for each distinct value to one for each row."""

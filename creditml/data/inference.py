@@ -158,6 +158,15 @@ def _meaning_of_dashes(cells: Cells, hints: Hints) -> str | None:
         return hints.dash
     if cells.zero_dashes.any():
         return "zero"
-    group = "[.' ]" if hints.decimal == "," else "[,' ]"
-    are_amounts = cells.text.str.contains(rf"\p{{Sc}}|^\(|\d{group}\d{{3}}").any()
-    return "zero" if are_amounts and not cells.text.str.contains(r"^\D*0[0.,]*\D*$").any() else None
+    grouped = r"\d[.' ]\d{3}" if hints.decimal == "," else r"\d[,' ]\d{3}"
+
+    def shows(pattern: str) -> bool:
+        return cells.distinct.str.contains(pattern).any()
+
+    # An accounting format pads its dash by the decimals. Spaces alone may only align a table.
+    are_accounts = (
+        shows(r"^\s*\(")
+        or (shows("^ - $") and shows(grouped))
+        or (shows("^ -   $") and shows(r"\d[.,]\d\d $"))
+    )
+    return "zero" if are_accounts and not shows(r"^\D*0[0.,]*\D*$") else None

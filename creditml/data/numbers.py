@@ -9,8 +9,8 @@ _CURRENCY = r"(?:[A-Z]{1,2}\$|\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR) )"
 SCALES = "k m mm b bn bp bps thousand million billion percent pct".split()  # noqa: SIM905
 _DASH = "[-\u2013\u2014\u2212]"
 DASH = rf"^\s*{_CURRENCY}?\s*{_DASH}\s*[%\p{{Sc}}]?\s*$"
-# An accounting format writes zero as a dash with the currency's sign, or with spaces around it.
-ZERO_DASH = rf"^\s*({_CURRENCY}\s*{_DASH}|{_DASH}\s*\p{{Sc}})\s*$|^ {_DASH} {{1,3}}$"
+# An accounting format writes zero as a dash with the currency's sign.
+ZERO_DASH = rf"^\s*({_CURRENCY}\s*{_DASH}|{_DASH}\s*\p{{Sc}})\s*$"
 _PIECES = (
     rf"^(?<open>\()?(?<sign>[-+])? ?(?<before>{_CURRENCY})? *(?<late_open>\()?(?<late_sign>-)?"
     r"(?<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?<power>[eE][-+]?[0-9]+)?(?<trailing>-)?"

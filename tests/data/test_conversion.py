@@ -57,4 +57,6 @@ def test_a_dash_means_what_it_meant_in_training(first):
     assert first(["-"], Format("number", ".", dash="blank")) is None
     assert first(["-"], Format("number", ".")) == "refused"
     assert first(["-"], Format("number", "."), dash="zero") == 0
+    assert first([" - "], Format("number", ".")) == "refused"
     assert first([" $-   "], Format("number", ".")) == 0
+    assert first([" $-   "], Format("number", "."), dash="blank") == 0

@@ -36,7 +36,7 @@ def column(load, save):
         ([".165", "1e-3", "+2"], [0.165, 0.001, 2]),
         (["1"] * 2001 + ["1.5"] + ["1"] * 999, [1] * 2001 + [1.5] + [1] * 999),
         ([" $1,200.50 ", " $-   ", " $(3.00)", " $0.00 "], [1200.5, 0, -3, 0]),
-        ([" 12 ", " - ", " - ", " - ", " 7 "], [12, 0, 0, 0, 7]),
+        ([" 1,200 ", " - ", " - ", " - ", " 7 "], [1200, 0, 0, 0, 7]),
         (["-", "1,200", "\u2013", "(30)"], [0, 1200, 0, -30]),
         (["1.200,50 €", " -   € ", "NAN"], [1200.5, 0, None]),
         (["True", "FALSE", "NA"], [True, False, None]),
@@ -61,6 +61,14 @@ def test_numbers(column, cells, expected):
 )
 def test_codes_and_bands_stay_text(column, cells):
     assert column(cells) == cells
+
+
+@pytest.mark.parametrize(
+    "cells", [[" 640 ", " - ", " 710 "], [" 640 ", " -   ", " 710 "], ["$60,000", "-", "$45,000"]]
+)
+def test_a_dash_that_may_mean_no_value_is_never_taken_for_zero(column, cells):
+    with pytest.raises(CreditmlError, match=r"data\.dash"):
+        column(cells)
 
 
 def test_a_first_row_of_dashes_is_no_header(load, save):
