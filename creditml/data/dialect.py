@@ -23,8 +23,11 @@ def _find_separator(path: Path, content: Bytes) -> str:
         return declared[1].decode()
     lines = re.sub(_QUOTED, b"x", content[:_SAMPLE_BYTES]).decode(errors="ignore").splitlines()
     sample = "\n".join([line for line in lines if line.strip()][:30])
-    marks = ",;\t|" if {".csv", ".tsv"} & {one.lower() for one in path.suffixes} else SEPARATORS
-    present = [mark for mark in marks if mark in sample]
+    present = [mark for mark in ",;\t|" if mark in sample]
+    # Where every line has one of those, spaces are text or padding, though they may line up too.
+    is_marked = max(map(sample.count, present), default=0) >= sample.count("\n")
+    if not is_marked and not {".csv", ".tsv"} & {one.lower() for one in path.suffixes}:
+        present += [" "] * (" " in sample)
     if len(present) < 2:
         return (present or [","])[0]
     from clevercsv.consistency import detect_dialect_consistency

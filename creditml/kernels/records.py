@@ -48,11 +48,11 @@ def find_records(
         inside = _between(quotes) ^ quoted if quotes else quoted
         separators = _equal(source, place, separator) & ~inside
         newlines = _equal(source, place, _NEWLINE) & ~inside
-        returns = _equal(source, place, _RETURN) & _equal(source, place + 1, _NEWLINE) & ~inside
-        structure = separators | newlines | returns | quotes
+        returns = _equal(source, place, _RETURN) & ~inside
+        structure = separators | newlines | (returns & _equal(source, place + 1, _NEWLINE)) | quotes
         follows, closes = structure << 1 | after_structure, quotes & ~inside
         stray = (quotes & inside & ~follows) | ((closes << 1 | after_close) & ~structure)
-        starts = follows & ~structure
+        starts = follows & ~(structure | returns)
         zeros = starts & _equal(source, place, _ZERO)
         after_zeros = (zeros << 1 | after_zero) & _at_least(source, place, _ZERO) & ~structure
         quoted, after_structure = inside >> 63, int(structure < 0)

@@ -147,3 +147,14 @@ def test_padding_and_stray_quotes_are_found_at_any_place_in_a_word():
         for wrong in ('a"b"', '"a"b', '"a'):
             found = records.scan(f"{line},1\n2,{wrong}\n".encode(), 0, ",", 2)
             assert found.stray_quote and found.bounds.tolist() == [0, length + 3]
+
+
+@pytest.mark.parametrize("separator", [", ", "; ", " | "])
+def test_spaces_that_line_up_do_not_outvote_a_mark_on_every_line(load, save, separator):
+    path = save("".join(f"Ann B Lee{separator}{600 + n}\n" for n in range(25)), "a.txt")
+    assert load(path).frame.row(0) == ("Ann B Lee", 600)
+
+
+def test_a_heading_is_found_where_lines_end_with_two_returns(load, save):
+    lines = ["a,b,c", "1,2,x", "Later,,", *["2,3,y"] * 5]
+    assert load(save("".join(f"{line}\r\r\n" for line in lines))).frame["a"].sum() == 11
