@@ -43,6 +43,20 @@ def test_a_borrower_is_found_behind_a_named_account():
     assert group_of(pl.concat([loans, loans, moved[:5]])) == "account_id"
 
 
+def test_a_borrower_that_is_sometimes_blank_parts_no_account():
+    row = pl.int_range(pl.len())
+    loans = book(fixed=0).with_columns(
+        account_id=row // 4, customer_id=pl.when(row % 19 > 0).then(row // 8)
+    )
+    assert group_of(loans) == "account_id"
+
+
+def test_a_state_with_figures_of_its_own_stays_a_feature():
+    loans = book(50, 20).with_columns(addr_state=pl.format("S{}", "c9")).drop("c9")
+    draft = creditml.init(loans, "y")
+    assert "group" not in draft.scenario["data"] and "addr_state" in draft.features
+
+
 def test_a_measurement_is_no_borrower():
     loans = book(1500, fixed=0).with_columns(c9=(100 * pl.col("x0")).round().cast(pl.Int64))
     loans = loans.with_columns(x1=pl.col("c9") * 2, x2=pl.col("c9") ** 3)

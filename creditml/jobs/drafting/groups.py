@@ -35,6 +35,9 @@ def propose_group(
             reasons[owner] = Reason("identifier")
     if owner is None:
         return
+    has_blanks = len(filled_values(frame[owner])) < len(frame)
+    if has_blanks and complete and not _is_within(frame[complete[0]], frame[owner]):
+        owner = complete[0]  # Or an account's rows would be parted where the borrower is blank.
     if blanks := len(frame) - len(filled_values(frame[owner])):
         if is_panel:
             return

@@ -21,6 +21,8 @@ _MOST_VALUES, _MOST_WITNESSES = 4_000, 40
 _LEAST_Z = 4.0
 _OUTCOME_LIKENESS, _COLUMN_LIKENESS = 0.2, 0.4
 _AMOUNT = r"amount|amt|income|salary|balance|limit|price|value|score|days|months|total"
+# Rows of one place or trade share the figures joined to it, but not a borrower.
+_SEGMENT = r"state|region|province|county|country|city|zip\w*|post ?code|branch|sector|industry"
 
 
 def find_owner(frame: pl.DataFrame, outcome: pl.Series, passed_over: Collection[str]) -> str | None:
@@ -68,6 +70,8 @@ def _pairs(column: pl.Series) -> Ints | None:
 
 def _may_be_key(column: pl.Series) -> bool:
     """Whether it holds text, or whole numbers that are not named like amounts."""
+    if mentions(column.name, _SEGMENT):
+        return False
     if not column.dtype.is_numeric():
         return values.is_text(column)
     some = column.gather_every(len(column) // 1000 + 1).cast(pl.Float64).to_numpy()
