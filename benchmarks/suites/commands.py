@@ -61,7 +61,7 @@ def _run(folder, rows, target):
 
 
 def _run_on_frame(folder, rows):
-    """In this process, with everything imported. Both sides read the file and write their results."""
+    """In this process, with everything imported. Both read the file and write results."""
     scenario = write_book(folder, rows)
 
     def ours():

@@ -54,11 +54,6 @@ class Schema:
     def sources(self) -> list[str]:
         return trace(self.features, self.derive)[1]
 
-    def text_sources(self) -> list[str]:
-        """The source columns that a CSV reader must not take for numbers."""
-        types: dict[str, str] = {**self.features, **self.operands}
-        return [name for name in self.sources() if types.get(name) in ("category", "text")]
-
     def for_expressions(self, table: pl.DataFrame) -> pl.DataFrame:
         """The table as expressions see it: operands in their stored types, and derived columns."""
         rows = np.arange(len(table))

@@ -5,10 +5,10 @@ import math
 from creditml.kernels.arrays import Floats
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits, prefetch
 from creditml.kernels.jit import kernel
+from creditml.kernels.ordering import MAGNITUDE, in_order
 
 _BLOCK = 64  # Rows whose columns stay in the nearest cache together.
 _LINE = 8  # Floats in a cache line.
-_MAGNITUDE = 2**63 - 1  # A float's bits, but for its sign.
 
 
 @kernel()
@@ -60,23 +60,17 @@ def fill_moments(values: Floats, weight: Floats, moments: Floats) -> None:
         deviation[column] = 2 * math.sqrt(deviation[column] / (mass[column] or 1.0)) / unit[column]
 
 
-@kernel(inline=True)
-def _in_order(bits: int) -> int:
-    """From a float's bits to a whole number that sorts as the float does, and back."""
-    return bits ^ ((bits >> 63) & _MAGNITUDE)
-
-
 @kernel()
 def extremes(values: Floats) -> tuple[float, float]:
     """The least and the greatest finite value, or zeros if there is none."""
-    low, high = _MAGNITUDE, -_MAGNITUDE
+    low, high = MAGNITUDE, -MAGNITUDE
     for row in range(len(values)):  # The compiler vectorises a minimum of whole numbers only.
-        key, finite = _in_order(bits_of_float(values[row])), abs(values[row]) < math.inf
-        low = min(low, key if finite else _MAGNITUDE)
-        high = max(high, key if finite else -_MAGNITUDE)
+        key, finite = in_order(bits_of_float(values[row])), abs(values[row]) < math.inf
+        low = min(low, key if finite else MAGNITUDE)
+        high = max(high, key if finite else -MAGNITUDE)
     if low > high:
         return 0.0, 0.0
-    return float_from_bits(_in_order(low)), float_from_bits(_in_order(high))
+    return float_from_bits(in_order(low)), float_from_bits(in_order(high))
 
 
 @kernel(reorder=True)

@@ -10,8 +10,9 @@ import math
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.kernels.intrinsics import bits_of_float, prefetch
 from creditml.kernels.jit import kernel
+from creditml.kernels.ordering import MAGNITUDE, in_order
 
-_LARGEST, _BITS_OF_TWO = 2**63 - 1, 2**62
+_BITS_OF_TWO = 2**62
 _MOVES_FOR_A_ROW = 8
 _AHEAD = 32
 
@@ -24,9 +25,8 @@ def fill_keys(scores: Floats, mask: int, keys: Ints) -> None:
     """
     for row in range(len(scores)):
         score = scores[row]
-        bits = bits_of_float(score + 0.0) if score == score else _LARGEST  # -0 + 0 is 0.
-        rising = bits ^ ((bits >> 63) & _LARGEST)
-        keys[row] = ((rising >> 2) + _BITS_OF_TWO) & ~mask | row
+        bits = bits_of_float(score + 0.0) if score == score else MAGNITUDE  # -0 + 0 is 0.
+        keys[row] = ((in_order(bits) >> 2) + _BITS_OF_TWO) & ~mask | row
 
 
 @kernel()

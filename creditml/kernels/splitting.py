@@ -15,6 +15,7 @@ from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import Tally, unpack
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits
 from creditml.kernels.jit import kernel
+from creditml.kernels.ordering import in_order
 
 # Sorting categories by pure noise gains about 2/pi for each, where the best cut of a noisy numeric
 # column gains about 6. The excess is charged, or a column with many categories would always win.
@@ -210,8 +211,7 @@ def _sort_categories(cells: Ints, limits: Limits, room: Room) -> int:
     for code in range(len(cells)):
         gradient, hessian = unpack(cells[code])
         bits = bits_of_float(gradient / (hessian + limits.l2 + limits.least_hessian))
-        # A whole number that orders as the float does, with the code in its last byte.
-        keys[count] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~255 | code
+        keys[count] = in_order(bits) & ~255 | code  # The code rides in the last byte.
         count += np.uint64(cells[code] != 0)
     for place in range(count):  # Counting the smaller keys vectorises, and has no branch to miss.
         key, rank = keys[place], np.uint64(0)

@@ -9,7 +9,6 @@ import numpy as np
 
 from creditml.errors import CreditmlError, listing, suggestion
 from creditml.kernels.arrays import Floats, Ints, frozen
-from creditml.kernels.maths import fill_probabilities
 from creditml.models.attribution import Method, Scale
 from creditml.models.inputs import (
     Bounds,
@@ -22,6 +21,7 @@ from creditml.models.inputs import (
     scikit_learn_or,
     two_classes,
 )
+from creditml.models.odds import probabilities
 
 
 class Label(NamedTuple):
@@ -307,17 +307,6 @@ class Regressor(Estimator):
             regressor_tags=RegressorTags(),
             input_tags=InputTags(allow_nan=self.takes_blanks),
         )
-
-
-def probabilities(log_odds: Floats) -> Floats:
-    """Rows x 2: the probabilities of class 0 and class 1."""
-    out = np.empty((len(log_odds), 2))
-    fill_probabilities(frozen(log_odds), out)
-    return out
-
-
-def logistic(log_odds: Floats) -> Floats:
-    return probabilities(log_odds)[:, 1]
 
 
 def forecast_rows(estimator: Estimator, features: Floats, rows: Ints) -> Floats:

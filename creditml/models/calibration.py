@@ -9,9 +9,8 @@ import numpy as np
 from creditml.evaluation.ranking import Ranking
 from creditml.kernels.arrays import Floats, frozen
 from creditml.kernels.losses import LogLoss
-from creditml.models.base import probabilities
 from creditml.models.linear.design import Design
-from creditml.models.odds import clipped_log_odds
+from creditml.models.odds import clipped_log_odds, probabilities
 from creditml.optimize.newton import minimise
 
 Method = Literal["none", "platt", "isotonic"]

@@ -5,7 +5,7 @@ from scipy.special import expit
 from creditml.kernels.arrays import frozen
 from creditml.kernels.losses import LogLoss, loss_terms
 from creditml.kernels.maths import exp_of_negative, log1p_of_fraction
-from creditml.models.base import probabilities
+from creditml.models.odds import probabilities
 
 
 def test_exp_is_accurate_to_the_last_bits():

@@ -9,11 +9,12 @@ from creditml.kernels.arrays import Floats
 from creditml.kernels.losses import LogLoss, Loss, ProbitLoss
 from creditml.kernels.maths import fill_normal_probabilities
 from creditml.models.attribution import Scale
-from creditml.models.base import Classifier, Label, logistic
+from creditml.models.base import Classifier, Label
 from creditml.models.kind import Kind, Size
 from creditml.models.linear.base import LinearModel
 from creditml.models.linear.design import Design
 from creditml.models.linear.problem import Problem
+from creditml.models.odds import logistic
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

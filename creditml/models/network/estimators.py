@@ -11,13 +11,14 @@ from creditml.kernels.arrays import Floats, Singles, frozen
 from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.units import ACTIVATIONS
 from creditml.models.attribution import Scale
-from creditml.models.base import Classifier, Regressor, Rows, logistic
+from creditml.models.base import Classifier, Regressor, Rows
 from creditml.models.by_column import means_and_deviations
 from creditml.models.inputs import Bounds, Choices, count_levels
 from creditml.models.linear.design import unusable_values
 from creditml.models.network.fitted import MOST_LAYERS, UNITS, FittedNetwork
 from creditml.models.network.ramps import piece_ramps, standardising_ramps
 from creditml.models.network.trainer import Habits, Trainer, mean_loss
+from creditml.models.odds import logistic
 from creditml.models.stopping import set_rows_aside, some_rows
 from creditml.optimize.descent import Decay, Schedule, descend
 

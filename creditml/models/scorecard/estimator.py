@@ -12,7 +12,7 @@ from creditml.evaluation.binning import CELLS, TRENDS, Bins, Rules, bin_codes, b
 from creditml.evaluation.evidence import Outcomes
 from creditml.kernels.arrays import Bytes, Floats, Ints, frozen
 from creditml.models.attribution import Means, Method, Scale
-from creditml.models.base import Classifier, Label, logistic
+from creditml.models.base import Classifier, Label
 from creditml.models.by_column import (
     check_special_codes,
     columns_of,
@@ -22,6 +22,7 @@ from creditml.models.by_column import (
 )
 from creditml.models.inputs import Bounds, Choices, count_levels
 from creditml.models.kind import Kind
+from creditml.models.odds import logistic
 from creditml.models.scorecard.card import Card, Holds
 from creditml.models.scorecard.weights import Ladder, Logit, adjust_gaps, fit_coefficients
 from creditml.models.summary import Summary

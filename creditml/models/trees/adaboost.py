@@ -9,9 +9,10 @@ import numpy as np
 from creditml.kernels.arrays import Bytes, Floats
 from creditml.kernels.predictor import Trees
 from creditml.models.attribution import Scale
-from creditml.models.base import Classifier, Regressor, logistic
+from creditml.models.base import Classifier, Regressor
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
+from creditml.models.odds import logistic
 from creditml.models.trees.base import ROUNDS, TreeModel
 from creditml.models.trees.cart import Cart
 from creditml.models.trees.flat import join_trees, leaf_values, score_rows

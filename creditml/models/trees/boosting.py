@@ -14,9 +14,10 @@ from creditml.kernels.losses import LogLoss, Loss, SquaredLoss
 from creditml.kernels.predictor import MOST_LEAVES, Trees
 from creditml.kernels.threads import spans
 from creditml.models.attribution import Means, Scale
-from creditml.models.base import Classifier, Regressor, Rows, logistic
+from creditml.models.base import Classifier, Regressor, Rows
 from creditml.models.inputs import Bounds, Choices
 from creditml.models.kind import Kind, Parameters, Size
+from creditml.models.odds import logistic
 from creditml.models.stopping import set_rows_aside
 from creditml.models.trees.base import ROUNDS, ROWS_FOR_ONE_SETTING, TreeModel, unit_of
 from creditml.models.trees.booster import Booster
