@@ -12,6 +12,7 @@ import polars as pl
 from creditml.backtest import tables as engine_tables
 from creditml.backtest.domain import Book
 from creditml.backtest.engine import run_backtest
+from creditml.backtest.fitting import each
 from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.recipe import Recipe
@@ -25,7 +26,7 @@ from creditml.errors import CreditmlError
 from creditml.jobs.provenance import Provenance
 from creditml.jobs.result import RunResult
 from creditml.jobs.run_folder import check_replaceable
-from creditml.kernels.threads import parallel_map, use_threads
+from creditml.kernels.threads import use_threads
 from creditml.progress import Progress, silent
 from creditml.scenario.loading import load_scenario
 from creditml.scenario.scenario import Scenario
@@ -128,6 +129,6 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress, client: An
         return provenance.stamp(assessment.pipelines[name], results, name)
 
     names = list(assessment.pipelines)
-    pipelines = dict(zip(names, parallel_map(documented, names), strict=True))
+    pipelines = dict(zip(names, each(documented, names, sample), strict=True))
     record = provenance.run_record(results, champion, assessment, len(left_out))
     return RunResult(tables, record, pipelines)

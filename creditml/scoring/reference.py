@@ -27,7 +27,7 @@ def describe(pipeline: Pipeline, sample: Sample, predictions: Floats) -> dict[st
 
     `predictions` has one element for each row of the sample, and NaN where there is none.
     """
-    rows, features = np.arange(len(sample.row)), {}
+    rows, features = np.arange(len(sample.row))[sample_rows(len(sample.row))], {}
     for name in dict.fromkeys(step.column for step in pipeline.encoder.steps):
         column = sample.columns[name]
         if isinstance(column, Categories):
