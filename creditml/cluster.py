@@ -1,11 +1,12 @@
 """Spreading work over a Dask scheduler's workers. Dask is an extra."""
 
-import threading
+import asyncio
 import uuid
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from creditml.errors import CreditmlError
@@ -16,8 +17,8 @@ _PATIENCE_FOR_NEW_WORKERS = 60  # Seconds, once all are gone. A cluster may be r
 
 
 @contextmanager
-def connect(address: str) -> Iterator[Any]:
-    """A Dask client of the scheduler at `address`, whose workers all have this creditml."""
+def connect(address: str) -> Iterator["Workers"]:
+    """The workers of the Dask scheduler at `address`, which all have this creditml."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -33,11 +34,11 @@ def connect(address: str) -> Iterator[Any]:
             f"No Dask scheduler answers at {address} ({error}). Check the address, which looks "
             "like tcp://host:8786, and that `dask scheduler` is running there."
         ) from None
-    with client:
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
         _check_workers(client, address)
         try:
-            with _watching_workers(client, address):
-                yield client
+            yield Workers(client, address)
         except KilledWorker:
             raise CreditmlError(
                 f"One task killed several workers of {address} in turn. Give them more memory."
@@ -48,39 +49,59 @@ def connect(address: str) -> Iterator[Any]:
             ) from None
 
 
-def share(client: Any, value: Any) -> Any:
-    """A future of `value`, to pass to many tasks. Unlike a scattered one, it outlives a worker."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_Held(value), key=f"shared-{uuid.uuid4().hex}")
+class Workers:
+    """Runs tasks on a cluster. Dask's own waits never end once every worker is gone; these do."""
 
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self.threads = sum(client.nthreads().values())
 
-@contextmanager
-def _watching_workers(client: Any, address: str) -> Iterator[None]:
-    """End the work if no worker is left for long. Dask itself would wait for ever."""
-    finished, deserted = threading.Event(), threading.Event()
+    def share(self, value: Any) -> Any:
+        """Stands for `value` in many tasks. Unlike a scattered value, it outlives a worker."""
+        return self._submit(_Held(value), key=f"shared-{uuid.uuid4().hex}")
 
-    def watch() -> None:
-        with suppress(Exception):  # The job itself hears of a lost scheduler.
-            while not (deserted.is_set() or finished.wait(_PATIENCE)):
-                try:
-                    client.wait_for_workers(1, timeout=_PATIENCE_FOR_NEW_WORKERS)
-                except TimeoutError:
-                    deserted.set()
-                    client.close()  # Whatever waits on a future now fails.
+    def start(self, task: Callable[[Any], Any], shared: Any, priority: int = 0) -> Future[Any]:
+        """Start `task(shared)`. Its result is fetched as soon as it is ready."""
+        remote = self._submit(task, shared, priority=priority, pure=False)
+        fetching = self._client.gather(remote, asynchronous=True)
+        return asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
 
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    except Exception:
-        if not deserted.is_set():
-            raise
-        raise CreditmlError(
-            f"Every worker of {address} is gone, and none has joined in "
-            f"{_PATIENCE_FOR_NEW_WORKERS} seconds. See their logs, start them, and run again."
-        ) from None
-    finally:
-        finished.set()
+    def as_done(self, started: Collection[Future[Any]]) -> Iterator[Future[Any]]:
+        done: SimpleQueue[Future[Any]] = SimpleQueue()
+        for one in started:
+            one.add_done_callback(done.put)
+        for _ in range(len(started)):
+            yield self._next(done)
+
+    def result(self, started: Future[Any]) -> Any:
+        return next(self.as_done([started])).result()
+
+    def _next(self, done: SimpleQueue[Future[Any]]) -> Future[Any]:
+        while True:
+            with suppress(Empty):
+                return done.get(timeout=_PATIENCE)
+            self._await_a_worker()
+
+    def _submit(self, *arguments: Any, **options: Any) -> Any:
+        self._check_connection()
+        return self._client.submit(*arguments, **options)
+
+    def _await_a_worker(self) -> None:
+        self._check_connection()
+        try:
+            self._client.wait_for_workers(1, timeout=_PATIENCE_FOR_NEW_WORKERS)
+        except TimeoutError:
+            raise CreditmlError(
+                f"Every worker of {self._address} is gone, and none has joined in "
+                f"{_PATIENCE_FOR_NEW_WORKERS} seconds. See their logs, start them, and run again."
+            ) from None
+        except (OSError, RuntimeError):  # The connection broke, or Dask has given it up.
+            raise CancelledError from None
+
+    def _check_connection(self) -> None:
+        """A client that has lost its scheduler has also dropped the job's tasks."""
+        if self._client.status != "running":
+            raise CancelledError
 
 
 class _Held:

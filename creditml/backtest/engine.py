@@ -4,8 +4,8 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -19,7 +19,7 @@ from creditml.backtest.recipe import Recipe
 from creditml.backtest.sample import Sample
 from creditml.backtest.task import Task
 from creditml.backtest.training import Fit, measured, refit, train
-from creditml.cluster import share
+from creditml.cluster import Workers
 from creditml.errors import FitWarning
 from creditml.kernels.arrays import Floats, Ints
 from creditml.scenario.model_entry import SELECTED
@@ -99,9 +99,9 @@ def run_backtest(
     recipes: list[Recipe],
     inner: Inner,
     progress: Callable[[float], None],
-    client: Any = None,
+    workers: Workers | None = None,
 ) -> Results:
-    """`progress` hears the share that is done. A Dask `client`'s workers do the fits."""
+    """`progress` hears the share that is done. Given `workers`, they do the fits."""
     final = Period("final", np.arange(len(sample.row)), np.empty(0, np.int64), None)
     periods = [*(period for period in planned if not period.skipped), final]
     fits = _Fits(sample, _plan_jobs(periods, recipes), inner, final)
@@ -124,8 +124,8 @@ def run_backtest(
         progress(sum(done) / sum(work))
 
     progress(0.0)
-    if client:
-        _spread(client, fits, keep)
+    if workers:
+        _spread(workers, fits, keep)
     else:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FitWarning)  # The run reports their concerns itself.
@@ -211,16 +211,14 @@ class _Fits:
         return [_Outcome(one, one.pipeline.predict(sample.columns, own.test)) for one, own in pairs]
 
 
-def _spread(client: Any, fits: _Fits, keep: Callable[[int, list[_Outcome]], None]) -> None:
-    from distributed import as_completed
-
-    shared = share(client, fits)
+def _spread(workers: Workers, fits: _Fits, keep: Callable[[int, list[_Outcome]], None]) -> None:
+    shared = workers.share(fits)
     places = {
-        client.submit(_run_on_worker, shared, place, priority=-place): place
+        workers.start(partial(_run_on_worker, place=place), shared, priority=-place): place
         for place in range(len(fits.jobs))
     }
-    for future in as_completed(places, loop=client.loop):
-        keep(places[future], future.result())
+    for done in workers.as_done(places):
+        keep(places.pop(done), done.result())
 
 
 def _run_on_worker(fits: _Fits, place: int) -> list[_Outcome]:

@@ -17,7 +17,7 @@ from creditml.backtest.periods import plan_periods, resolve
 from creditml.backtest.pipeline import Pipeline
 from creditml.backtest.recipe import Recipe
 from creditml.backtest.table import Exclusions, prepare_table, read_columns
-from creditml.cluster import connect
+from creditml.cluster import Workers, connect
 from creditml.data.containers import is_address
 from creditml.data.database import check_address
 from creditml.data.parts import Options
@@ -59,8 +59,8 @@ def run(
         check_replaceable(Path(out), inputs)
     cluster = nullcontext() if scheduler is None else connect(scheduler)
     with use_threads(threads):
-        with cluster as client, source.locating():
-            result = replace(_backtest(settings, source, progress, client), inputs=inputs)
+        with cluster as workers, source.locating():
+            result = replace(_backtest(settings, source, progress, workers), inputs=inputs)
         if out is not None:
             progress("Writing", None)
             result.save(out)
@@ -93,7 +93,9 @@ def _read(scenario: Scenario, source: Source) -> tuple[Book, Exclusions, Reading
     return book, table.exclusions, reading, digest
 
 
-def _backtest(scenario: Scenario, source: Source, progress: Progress, client: Any) -> RunResult:
+def _backtest(
+    scenario: Scenario, source: Source, progress: Progress, workers: Workers | None
+) -> RunResult:
     book, exclusions, reading, digest = _read(scenario, source)
     sample, task = book.sample, book.task
     backtest = resolve(scenario.backtest, scenario.scheme, sample)
@@ -104,7 +106,7 @@ def _backtest(scenario: Scenario, source: Source, progress: Progress, client: An
         for entry in scenario.models
     ]
     results = run_backtest(
-        sample, periods, recipes, backtest.inner, lambda done: progress("Fitting", done), client
+        sample, periods, recipes, backtest.inner, lambda done: progress("Fitting", done), workers
     )
 
     progress("Measuring", None)

@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from creditml.report.account import reading_lines
 from creditml.scoring.batch import Reasons
 from creditml.scoring.model import load_model
 from creditml.scoring.output import SUFFIXES, MixedIdsError, summary_path, write_scores
-from creditml.scoring.scorer import Scorer
+from creditml.scoring.scorer import Scored, Scorer
 from creditml.scoring.stream import MOST_BAD_SHARE, Account, Submit
 from creditml.version import __version__
 
@@ -95,7 +94,7 @@ def _on_threads(scorer: Scorer, threads: int | None) -> Iterator[tuple[Submit, i
     with use_threads(max(1, (threads or thread_count()) // count)):
         pool = ThreadPoolExecutor(count)
         try:
-            yield lambda piece: pool.submit(scorer, piece), min(count + 1, _MOST_AHEAD)
+            yield lambda piece: pool.submit(scorer, piece).result, min(count + 1, _MOST_AHEAD)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -103,13 +102,13 @@ def _on_threads(scorer: Scorer, threads: int | None) -> Iterator[tuple[Submit, i
 @contextmanager
 def _on_dask(scorer: Scorer, address: str) -> Iterator[tuple[Submit, int]]:
     """Each task carries its piece, so Dask can repeat it and workers need no shared disk."""
-    from creditml.cluster import connect, share
+    from creditml.cluster import connect
 
-    with connect(address) as client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        shared = share(client, scorer)
+    with connect(address) as workers:
+        shared = workers.share(scorer)
 
-        def submit(piece: Piece) -> Any:
-            return client.submit(partial(Scorer.__call__, piece=piece), shared, pure=False)
+        def submit(piece: Piece) -> Callable[[], Scored]:
+            started = workers.start(partial(Scorer.__call__, piece=piece), shared)
+            return partial(workers.result, started)
 
-        yield submit, min(2 * sum(client.nthreads().values()), 3 * _MOST_AHEAD)
+        yield submit, min(2 * workers.threads, 3 * _MOST_AHEAD)

@@ -15,7 +15,7 @@ from creditml.scoring import drift
 from creditml.scoring.scorer import Counts, Scored, Scorer
 
 MOST_BAD_SHARE = 0.01
-Submit = Callable[[Piece], Any]  # Starts scoring a piece, and gives a future.
+Submit = Callable[[Piece], Callable[[], Scored]]  # Starts on a piece. What it gives awaits it.
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Account:
         self, pieces: Iterable[tuple[Piece, Origin]], submit: Submit | None = None, ahead: int = 0
     ) -> Iterator[pl.DataFrame]:
         """Each piece's scores. With `submit`, up to `ahead` more pieces are under way meanwhile."""
-        waiting: deque[tuple[Any, Origin]] = deque()
+        waiting: deque[tuple[Callable[[], Scored], Origin]] = deque()
         for piece, origin in pieces:
             self.formats = piece.formats
             if submit is None:
@@ -40,10 +40,10 @@ class Account:
                 continue
             waiting.append((submit(piece), origin))
             if len(waiting) > ahead:
-                future, origin = waiting.popleft()
-                yield self._enter(future.result(), origin)
-        for future, origin in waiting:
-            yield self._enter(future.result(), origin)
+                result, origin = waiting.popleft()
+                yield self._enter(result(), origin)
+        for result, origin in waiting:
+            yield self._enter(result(), origin)
 
     def enforce(self, most_bad_share: float) -> None:
         bad, rows = self.counts.errors.total(), self.counts.rows

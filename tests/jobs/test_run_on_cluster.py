@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 
 import pytest
 from distributed import LocalCluster
@@ -58,29 +59,43 @@ def test_a_scheduler_with_no_worker_or_none_at_all_is_an_error(monkeypatch):
         creditml.run(SCENARIO, books.loans(), scheduler=address)
 
 
-def test_work_that_the_scheduler_drops_is_an_error(monkeypatch):
-    monkeypatch.setattr(cluster, "_check_workers", lambda *_: None)
-    with (
-        local_cluster(0) as idle,
-        pytest.raises(CreditmlError, match="dropped the job"),
-        cluster.connect(idle.scheduler_address) as client,
-    ):
-        future = client.submit(abs, -1)
-        future.cancel()
-        future.result(timeout=20)
-
-
-def test_losing_every_worker_is_an_error_and_no_endless_wait(monkeypatch):
+@pytest.fixture
+def deserted(monkeypatch):
+    """A scheduler whose workers have all gone since the job began."""
     monkeypatch.setattr(cluster, "_check_workers", lambda *_: None)
     monkeypatch.setattr(cluster, "_PATIENCE", 1)
     monkeypatch.setattr(cluster, "_PATIENCE_FOR_NEW_WORKERS", 0.2)
-    scenario = books.scenario(models=MODELS[:1])
     with local_cluster(0) as idle:
-        address, gone = idle.scheduler_address, "Every worker of .* is gone"
-        with pytest.raises(CreditmlError, match=gone):
-            creditml.run(scenario, books.loans(), scheduler=address)
-        with pytest.raises(CreditmlError, match=gone), cluster.connect(address) as client:
-            client.submit(abs, -1).result()  # As scoring waits.
+        yield idle
+
+
+def test_losing_every_worker_is_an_error_and_no_endless_wait(deserted):
+    address, gone = deserted.scheduler_address, "Every worker of .* is gone"
+    with pytest.raises(CreditmlError, match=gone):
+        creditml.run(books.scenario(models=MODELS[:1]), books.loans(), scheduler=address)
+    with pytest.raises(CreditmlError, match=gone), cluster.connect(address) as workers:
+        workers.result(workers.start(abs, workers.share(-1)))  # As scoring waits.
+
+
+def test_the_work_goes_on_when_a_new_worker_joins(deserted, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE_FOR_NEW_WORKERS", 60)
+    with cluster.connect(deserted.scheduler_address) as workers:
+        started = workers.start(abs, workers.share(-1))
+        threading.Timer(1.5, deserted.scale, [1]).start()
+        assert workers.result(started) == 1
+
+
+@pytest.mark.parametrize("delay", [0.1, 1.5], ids=["awaiting a result", "awaiting a worker"])
+def test_losing_the_scheduler_is_an_error(deserted, monkeypatch, delay):
+    monkeypatch.setattr(cluster, "_PATIENCE_FOR_NEW_WORKERS", 60)
+    with (
+        pytest.raises(CreditmlError, match="stopped, or dropped the job"),
+        cluster.connect(deserted.scheduler_address) as workers,
+    ):
+        started = workers.start(abs, workers.share(-1))
+        (stopping := threading.Timer(delay, deserted.close)).start()
+        workers.result(started)
+    stopping.join()
 
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):
