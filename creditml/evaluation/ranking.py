@@ -28,6 +28,11 @@ class Ranking:
         """The sum of `values` under each distinct score, and last the sum of all."""
         return self._sum(values, running=True)
 
+    def peak(self, values: Floats) -> int:
+        """The last place at which `below` is highest, but for rounding."""
+        assert len(values) == len(self.order)
+        return ranks.last_peak(self.order, self.ends, frozen(values))
+
     def to_rows(self, values: Floats) -> Floats:
         """Give each row the value of its score."""
         rows = np.empty(len(self.order))

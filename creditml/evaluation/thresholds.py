@@ -8,9 +8,7 @@ from creditml.kernels.arrays import Floats
 
 def most_profitable(ranking: Ranking, earnings: Floats) -> float:
     """The Z under which the rows' `earnings` sum highest; of equal ones, the loosest."""
-    profit = ranking.below(earnings)
-    best = profit >= profit.max() * (1 - 1e-10)  # Rounding in the running sum must not break a tie.
-    return ranking.cut(int(np.flatnonzero(best)[-1]))
+    return ranking.cut(ranking.peak(earnings))
 
 
 def break_even(margin: Floats | float, lgd: Floats | float) -> Floats:

@@ -15,6 +15,7 @@ from creditml.kernels.ordering import MAGNITUDE, in_order
 _BITS_OF_TWO = 2**62
 _MOVES_FOR_A_ROW = 8
 _AHEAD = 32
+_ROUNDING = 1e-10  # What a long sum may lose, as a share of its terms' sizes.
 
 
 @kernel()
@@ -67,6 +68,22 @@ def sum_ties(order: Ints, ends: Flags, values: Floats, running: bool, out: Float
         tie += ends[place]
         if not running and ends[place]:
             total = 0.0
+
+
+@kernel()
+def last_peak(order: Ints, ends: Flags, values: Floats) -> int:
+    """The most ties, from the first, over which `values` reach their highest sum.
+
+    Rounding must not part equal sums. It grows with the terms, even where they cancel.
+    """
+    ties, found, total, gross, peak = 0, 0, 0.0, 0.0, 0.0
+    for place in range(len(order)):
+        value = values[order[place]]
+        total, gross = total + value, gross + abs(value)
+        if ends[place]:
+            ties, peak = ties + 1, max(peak, total)
+            found = ties if total >= peak - _ROUNDING * gross else found
+    return found
 
 
 @kernel()

@@ -71,3 +71,18 @@ def test_rounding_does_not_break_a_tie_in_profit(goods):
     assert most_profitable(Ranking(pd), earnings) == pytest.approx(0.3)
     earnings[-2] -= 1e-6
     assert most_profitable(Ranking(pd), earnings) == pytest.approx(0.15)
+
+
+@pytest.mark.parametrize("goods_pd", [0.1, 0.2])
+@pytest.mark.parametrize("bads", range(1, 12))
+def test_rounding_does_not_break_a_tie_with_approving_nobody(bads, goods_pd):
+    pd = np.repeat([0.1, goods_pd, 0.4], [bads, 6 * bads, 1])
+    earnings = np.repeat([-0.6, 0.1, -0.6], [bads, 6 * bads, 1])
+    assert most_profitable(Ranking(pd), earnings) == pytest.approx((goods_pd + 0.4) / 2)
+    earnings[0] -= 1e-6
+    assert most_profitable(Ranking(pd), earnings) == 0
+
+
+def test_a_huge_loss_that_is_declined_makes_no_tie_of_other_profits():
+    pd, earnings = np.array([0.1, 0.2, 0.4]), np.array([1, -0.5, -1e15])
+    assert most_profitable(Ranking(pd), earnings) == pytest.approx(0.15)
