@@ -1,11 +1,13 @@
 """`creditml show`: what a model file holds, as lines of text."""
 
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 from creditml.backtest.model_file import FORMAT_VERSION, read_model
 from creditml.backtest.pipeline import Cutoff, Members, Pipeline
+from creditml.models.base import Estimator
 from creditml.models.kinds import KINDS
 from creditml.scoring.contributions import describe_method
 
@@ -47,7 +49,7 @@ def _model_lines(role: str, pipeline: Pipeline) -> Iterator[str]:
 
 def _details(pipeline: Pipeline) -> Iterator[str]:
     state = pipeline.estimator.state()
-    yield f"Estimator: {pipeline.estimator!r}"
+    yield f"Estimator: {_with_names(pipeline)!r}"
     yield f"Calibration: {pipeline.calibration.method}"
     yield f"Reasons: {describe_method(pipeline)}"
     if KINDS[pipeline.kind].keeps_rows:
@@ -58,6 +60,18 @@ def _details(pipeline: Pipeline) -> Iterator[str]:
             yield from _model_lines(f"Member with weight {weight:.3f}", member)
     for role, companion in pipeline.companions.items():
         yield from _model_lines(f"Companion {role!r}", companion)
+
+
+def _with_names(pipeline: Pipeline) -> Estimator:
+    """The estimator, to print: its parameters number the columns of a matrix that nobody sees."""
+    estimator, names = copy(pipeline.estimator), [name for name, _ in pipeline.encoder.outputs()]
+    for key, value in estimator.get_params(deep=False).items():
+        if key in ("categorical_features", "ordered_features") and isinstance(value, list):
+            setattr(estimator, key, [name for place, name in enumerate(names) if place in value])
+        elif key == "monotonic_cst" and isinstance(value, list):
+            directions = zip(names, value, strict=False)
+            setattr(estimator, key, {name: sign for name, sign in directions if sign})
+    return estimator
 
 
 def _cutoff(cutoff: Cutoff) -> str:

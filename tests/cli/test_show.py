@@ -1,13 +1,15 @@
+import re
 from dataclasses import replace
 
 from click.testing import CliRunner
 
+import creditml
 from creditml.backtest.model_file import pack_model
 from creditml.cli import main
 from creditml.jobs import warmup
 from creditml.kernels.jit import cache_folder
 from creditml.kernels.shapley import add_shapley_values
-from tests import every_kind
+from tests import books, every_kind
 
 
 def invoke(command, name, folder, **changes):
@@ -23,6 +25,26 @@ def test_show_gives_each_member_and_its_method(tmp_path):
     for method in ["TreeSHAP, in log-odds", "in points lost", "typical training row, over all"]:
         assert method in text
     assert "Guard this file" not in text
+
+
+def test_show_names_the_columns_that_a_parameter_numbers(tmp_path):
+    models = [{"kind": "boosting", "n_estimators": 2, "monotonic_cst": {"score": 1}}]
+    models.append({"kind": "scorecard"})
+    loans = books.loans()
+    order = {"purpose": sorted(loans["purpose"].drop_nulls().unique())}
+    scenario = books.scenario(
+        data={"features": every_kind.FEATURES, "ordered": order},
+        backtest=books.scheme("kfold", folds=2, inner=0.3),
+        models=models,
+    )
+    creditml.run(scenario, loans, out=tmp_path / "run")
+    boosting, scorecard = (
+        CliRunner().invoke(main, ["show", str(tmp_path / f"run/models/{name}.cml")]).stdout
+        for name in ("boosting", "scorecard")
+    )
+    assert "monotonic_cst={'score': 1}" in boosting and "ordered_features=['purpose']" in scorecard
+    members = invoke("show", "blend", tmp_path).stdout
+    assert set(re.findall(r"categorical_features=\[(.*?)]", members)) == {"'purpose'"}
 
 
 def test_show_says_which_files_hold_training_rows(tmp_path):
