@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import polars as pl
 
 from creditml.data import containers, values
 from creditml.errors import CreditmlError, listing
+from creditml.kernels.threads import parallel_map
 from creditml.scoring.model import Model
 from creditml.scoring.output import summary_path
 from creditml.tasks import task_module
@@ -19,7 +21,8 @@ _QUOTED_FORMULA = r"^'(\s*[=+\-@]|[\t\r])"
 
 
 class History(NamedTuple):
-    # period, score_date, score (null if rejected), declined and, if the runs have one, id.
+    # period (its first day, ascending), score_date, score (null if rejected), declined and, if the
+    # runs have one, id.
     scores: pl.DataFrame
     summaries: dict[str, list[dict[str, Any]]]  # By period.
     notes: list[str]
@@ -28,27 +31,25 @@ class History(NamedTuple):
 def read_history(model: Model, files: Sequence[Path], period: str) -> History:
     frames, summaries, bare, others = [], dict[str, list[dict[str, Any]]](), [], set[str]()
     seen = set[str]()
-    for path in files:
-        frame = _read(model, path, PERIODS[period])
-        if foreign := set(frame["model_id"].unique()) - {model.model_id}:
-            others |= foreign
-            frame = frame.filter(model_id=model.model_id)
-        if frame.is_empty():
-            continue
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if digest in seen:  # The same run, named twice or copied.
+    runs = parallel_map(lambda path: (_read(model, path, PERIODS[period]), _digest(path)), files)
+    for path, (frame, digest) in zip(files, runs, strict=True):
+        if (is_foreign := frame["model_id"].ne_missing(model.model_id)).any():
+            others.update(frame["model_id"].filter(is_foreign).unique())
+            frame = frame.filter(~is_foreign)
+        if frame.is_empty() or digest in seen:  # The same run may be named twice, or copied.
             continue
         seen.add(digest)
         frames.append(frame.drop("model_id"))
         if summary := _summary(path, digest):
-            summaries.setdefault(frame["period"][0], []).append(summary)
+            summaries.setdefault(str(frame["period"][0]), []).append(summary)
         else:
             bare.append(path.name)
     if not frames:
         found = f" Theirs are by {listing(sorted(map(str, others)))}." * bool(others)
         raise CreditmlError(f"The files hold no score by the model {model.model_id}.{found}")
     scores, notes = pl.concat(frames, how="diagonal_relaxed"), []
+    if not scores["period"].is_sorted():
+        scores = scores.sort("period", maintain_order=True)
     if others:
         notes.append(f"Scores by other models are left out: {listing(sorted(map(str, others)))}.")
     if bare:
@@ -57,18 +58,25 @@ def read_history(model: Model, files: Sequence[Path], period: str) -> History:
         )
     if "id" not in scores:
         return History(scores, summaries, [*notes, "The scores have no id, so repeats all count."])
-    latest = _latest(scores)
+    latest = pl.concat(parallel_map(_latest, by_period(scores).values()))
     if repeats := len(scores) - len(latest):
         notes.append(f"{repeats:,} scores gave way to a later one for the same id and {period}.")
     return History(latest, summaries, notes)
 
 
+def by_period(scores: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The slices of rows that are in order of period, by the period's ISO date."""
+    sizes, periods = scores["period"].rle().struct.unnest()
+    runs = zip(periods, accumulate(sizes, initial=0), sizes, strict=False)
+    return {str(period): scores.slice(start, size) for period, start, size in runs}
+
+
 def _latest(scores: pl.DataFrame) -> pl.DataFrame:
-    """A row with a score wins over one with none, then the later date, then the later file."""
+    """In a period, a row with a score wins, then the later date, then the later file."""
     if scores["id"].n_unique() == len(scores):
         return scores
     ordered = scores.sort(pl.col("score").is_not_null(), "score_date", maintain_order=True)
-    return ordered.filter(pl.col("id").is_null() | pl.struct("period", "id").is_last_distinct())
+    return ordered.filter(pl.col("id").is_null() | pl.col("id").is_last_distinct())
 
 
 def _read(model: Model, path: Path, every: str) -> pl.DataFrame:
@@ -91,11 +99,16 @@ def _read(model: Model, path: Path, every: str) -> pl.DataFrame:
         frame = rows.select(
             *ids,
             "model_id",
-            period=date.dt.truncate(every).cast(pl.String),
+            period=date.dt.truncate(every).cast(pl.Date),
             score_date=date,
             score=pl.col(prediction).cast(pl.Float64),
-            declined=decision.replace_strict({"approve": False, "decline": True}, default=None),
+            declined=pl.when(decision == "decline")
+            .then(True)
+            .when(decision == "approve")
+            .then(False),
         ).collect()
+    if frame["score_date"].has_nulls():
+        raise CreditmlError(f"{path} has a blank score_date. Give the file as `score` wrote it.")
     if ids:
         labels = frame["id"].str.replace(_QUOTED_FORMULA, "$1") if is_csv else frame["id"]
         frame = frame.with_columns(_keys(labels))
@@ -118,6 +131,11 @@ def keyed_like(ids: pl.Series, keys: pl.Series) -> pl.Series:
     labels = values.to_labels(ids)
     matched = labels.cast(keys.dtype, strict=False)
     return matched.set(matched.cast(pl.String).ne_missing(labels), None)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _summary(path: Path, digest: str) -> dict[str, Any] | None:

@@ -9,8 +9,9 @@ import polars as pl
 from creditml.evaluation import metrics
 from creditml.evaluation.binomial import jeffreys_interval, jeffreys_p
 from creditml.evaluation.ranking import Ranking
+from creditml.kernels.threads import parallel_map
 from creditml.scoring import drift
-from creditml.scoring.history import History
+from creditml.scoring.history import History, by_period
 from creditml.scoring.loans import grades_of
 
 _DRIFT = {
@@ -34,7 +35,7 @@ def volume_table(scores: pl.DataFrame) -> pl.DataFrame:
             one["score"].mean(),
             (~one["declined"]).mean(),
         )
-        for period, one in _by_period(scores).items()
+        for period, one in by_period(scores).items()
     ]
     counts = {"period": pl.String, "scored": pl.Int64, "rejected": pl.Int64}
     shares = dict.fromkeys(["mean_score", "approval_rate"], pl.Float64)
@@ -44,7 +45,7 @@ def volume_table(scores: pl.DataFrame) -> pl.DataFrame:
 def drift_table(reference: Mapping[str, Any] | None, history: History) -> pl.DataFrame:
     """The score's rows have no `feature`. Those of features add up the runs' summaries."""
     rows = []
-    for period, one in _by_period(history.scores).items() if reference else ():
+    for period, one in by_period(history.scores).items() if reference else ():
         assert reference
         tally = drift.tally(reference["score"], one["score"].drop_nulls().to_numpy())
         rows.append(_drift_row(period, reference["score"], tally))
@@ -59,16 +60,16 @@ def drift_table(reference: Mapping[str, Any] | None, history: History) -> pl.Dat
 
 def outcome_tables(record: Mapping[str, Any], scores: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """From `with_outcomes`. The pooled figures, under `all`, take each id's first matured score."""
-    periods, rows = _by_period(scores), []
-    known = scores.filter(pl.col("matured") & pl.col("actual").is_not_null())
-    pooled = known.sort("period", maintain_order=True).filter(pl.col("id").is_first_distinct())
-    for period, one in periods.items():
-        judged, found = known.filter(period=period), one["found"]
-        head = {"period": period, "matured": one["matured"][0], "no_outcome": (~found).sum()}
-        rows.append(head | _rates(judged) | _auc(judged))
-    missing = scores.filter(~pl.col("found"))["id"].n_unique()
-    head = {"period": "all", "matured": len(pooled) > 0, "no_outcome": missing}
-    rows.append(head | _rates(pooled) | _auc(pooled))
+    periods = by_period(scores)
+    known = [one.filter(one["matured"] & one["actual"].is_not_null()) for one in periods.values()]
+    pooled = _first_scores(known)
+    overall, *judged = parallel_map(lambda loans: _rates(loans) | _auc(loans), [pooled, *known])
+    rows = [
+        {"period": period, "matured": one["matured"][0], "no_outcome": (~one["found"]).sum()} | own
+        for (period, one), own in zip(periods.items(), judged, strict=True)
+    ]
+    missing = scores["id"].filter(~scores["found"]).n_unique()
+    rows.append({"period": "all", "matured": len(pooled) > 0, "no_outcome": missing} | overall)
     grades = grades_of(record, pooled["score"].to_numpy())
     by_grade = [
         {"grade": one} | _rates(pooled.filter(grades == one)) for one in grades.unique().sort()
@@ -80,9 +81,14 @@ def outcome_tables(record: Mapping[str, Any], scores: pl.DataFrame) -> dict[str,
     }
 
 
-def _by_period(scores: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    parts = scores.partition_by("period", as_dict=True)
-    return {key[0]: parts[key] for key in sorted(parts)}
+def _first_scores(periods: list[pl.DataFrame]) -> pl.DataFrame:
+    """Each loan's `score` and `actual` in the first period that has it. None has it twice."""
+    loans = [one["loan"].to_numpy() for one in periods]
+    seen, firsts = np.zeros(max(int(own.max(initial=0)) for own in loans) + 1, bool), []
+    for one, own in zip(periods, loans, strict=True):
+        firsts.append(one.select("score", "actual").filter(~seen[own]))
+        seen[own] = True
+    return pl.concat(firsts, rechunk=True)
 
 
 def _drift_row(period: str, reference: drift.Reference, tally: Any) -> dict[str, Any]:

@@ -13,11 +13,12 @@ from creditml.data import values
 from creditml.data.schema import trace
 from creditml.data.sources import Source
 from creditml.errors import CreditmlError
+from creditml.kernels.arrays import Flags
 from creditml.loans.labels import label_loans
 from creditml.loans.statuses import Status, read_statuses
 from creditml.scenario.loans import LoanScenario, Target
 from creditml.scenario.sections import Data
-from creditml.scoring.history import keyed_like
+from creditml.scoring.history import by_period, keyed_like
 
 _SCORED_ON = "first score_date"
 _OPEN, _BLANK = "still open", "no status"
@@ -33,10 +34,11 @@ _UNTIMED_FLAG = (
 def with_outcomes(
     pipeline: Pipeline, scores: pl.DataFrame, source: Source, as_of: datetime.date
 ) -> tuple[pl.DataFrame, list[str]]:
-    """The scores with `found`, `actual` (null if left out) and `matured`; and notes.
+    """The scores with `found`, `actual` (null if left out), `loan` and `matured`; and notes.
 
     Bad outcomes arrive first, so a period has matured only when all of its loans have. If the rule
-    has no timing, that is when at most 5% are open or have no outcome.
+    has no timing, that is when at most 5% are open or have no outcome. `loan` is a small number
+    that stands for the id.
     """
     scenario = _label_scenario(pipeline, source, as_of)
     data, target, notes = scenario.data, scenario.target, []
@@ -44,15 +46,14 @@ def with_outcomes(
     with source.locating():
         table = prepare_table(scenario, read_columns(scenario, source).frame)
         ids = keyed_like(table.frame[data.id], scores["id"]).alias("id")
-        scored = ids.is_in(scores["id"].implode()).fill_null(False).to_numpy()
-        if not target.panel:
-            repeated = scored & ~ids.is_first_distinct().to_numpy()
-            rule = "An earlier row has that id. Give one outcome for each loan."
-            values.refuse(ids.alias(data.id), repeated, np.arange(len(ids)), rule)
+        if target.panel:
+            scored = ids.is_in(scores["id"].implode()).fill_null(False).to_numpy()
+        else:
+            places, scored = _places(scores["id"], ids, data.id)
         table.exclusions.add(np.flatnonzero(~scored), "not scored")
         if not target.panel:  # A lender's extract lists declined loans too, with no status.
             rows = table.exclusions.remaining()
-            statuses = read_statuses(target, table.frame[target.column].gather(rows))
+            statuses = read_statuses(target, table.column(target.column, rows))
             table.exclusions.add(rows[statuses == Status.MISSING], _BLANK)
             if not target.timed:
                 table.exclusions.add(rows[statuses == Status.OPEN], _OPEN)
@@ -60,34 +61,59 @@ def with_outcomes(
         if target.timed and not data.date:
             scenario, table = _dated_by_scoring(scenario, table, ids, scores)
             notes.append("The outcomes have no loan date, so each loan's first score_date is used.")
-        actual = label_loans(scenario, table).labels.target
-        outcomes = (
-            pl.DataFrame({"id": ids, "actual": actual, "found": True})
-            .with_columns(row=pl.int_range(pl.len()))
-            .join(table.exclusions.table(), on="row", how="left", maintain_order="left")
-            .filter(scored)
-            .filter(pl.col("reason").ne_missing(_BLANK))
-        )
+        outcomes = _outcomes(scenario, table)
         if target.panel:  # The snapshot that was scored is the last one up to the score's date.
             dates = table.dates(str(data.date), np.flatnonzero(scored))
+            snapshots = outcomes.with_columns(ids, loan=ids.rank("dense")).filter(scored)
             joined = scores.sort("score_date", maintain_order=True).join_asof(
-                outcomes.with_columns(score_date=dates).sort("score_date"),
+                snapshots.with_columns(score_date=dates).sort("score_date"),
                 on="score_date",
                 by="id",
                 tolerance="31d",
                 check_sortedness=False,
             )
         else:
-            joined = scores.join(outcomes, on="id", how="left", maintain_order="left")
-    reason, found = pl.col("reason"), pl.col("found").is_not_null()
-    matured = ~reason.is_in(_WAITING).any() & found.any()
+            joined = scores.with_columns(*(one.gather(places) for one in outcomes), loan=places)
+    joined = joined.with_columns(pl.col("found", "waiting", "open").fill_null(False))
+    matured = ~pl.col("waiting").any() & pl.col("found").any()
     if not target.timed:
-        matured &= (reason.eq_missing(_OPEN) | ~found).mean() <= _MOST_UNSETTLED
-    return joined.with_columns(
-        found=found,
-        actual=pl.when(reason.is_null()).then("actual"),
-        matured=matured.over("period"),
-    ).drop("row", "reason"), notes
+        matured &= (pl.col("open") | ~pl.col("found")).mean() <= _MOST_UNSETTLED
+    periods = [one.with_columns(matured=matured) for one in by_period(joined).values()]
+    return pl.concat(periods).drop("waiting", "open"), notes
+
+
+def _places(wanted: pl.Series, ids: pl.Series, name: str) -> tuple[pl.Series, Flags]:
+    """The row of `ids` for each of the `wanted`, or null; and whether each row is wanted."""
+    left, right = (one.to_frame("id").lazy() for one in (wanted, ids))
+    pairs = left.with_row_index("at").join(right.with_row_index("row"), on="id").drop("id")
+    at, rows = (one.to_numpy() for one in pairs.collect())
+    places, is_wanted = np.full(len(wanted), -1, np.int32), np.zeros(len(ids), bool)
+    places[at], is_wanted[rows] = rows, True
+    if np.count_nonzero(places >= 0) < len(at):
+        repeated = is_wanted & ~ids.is_first_distinct().to_numpy()
+        rule = "An earlier row has that id. Give one outcome for each loan."
+        values.refuse(ids.alias(name), repeated, np.arange(len(ids)), rule)
+    return values.blanked(pl.Series(places), pl.Series(places < 0)), is_wanted
+
+
+def _outcomes(scenario: LoanScenario, table: Table) -> pl.DataFrame:
+    """For each row, its label or else null, and what keeps it from having one."""
+    actual = pl.Series(label_loans(scenario, table).labels.target).cast(pl.Boolean)
+    left_out = table.exclusions.table()
+
+    def left_out_as(*reasons: str) -> pl.Series:
+        flags = np.zeros(len(actual), bool)
+        flags[left_out["row"].filter(left_out["reason"].is_in(reasons)).to_numpy()] = True
+        return pl.Series(flags)
+
+    return pl.DataFrame(
+        {
+            "actual": actual.scatter(left_out["row"], None),
+            "found": ~left_out_as(_BLANK),
+            "waiting": left_out_as(*_WAITING),
+            "open": left_out_as(_OPEN),
+        }
+    )
 
 
 def _label_scenario(pipeline: Pipeline, source: Source, as_of: datetime.date) -> LoanScenario:

@@ -75,6 +75,18 @@ def test_outcomes_follow_the_label_rule_on_matured_periods_only(model, runs, tmp
     assert tables["grades"]["defaults"].sum() == known["bad"].sum()
 
 
+def test_a_loan_scored_again_is_pooled_once_by_its_first_score(model, tmp_path):
+    later = YEARS[2022][300:].with_columns(bureau_score=500)
+    scored(model, later, tmp_path / "s/a.parquet", datetime.date(2023, 2, 1))
+    scored(model, YEARS[2022][:600], tmp_path / "s/b.parquet", datetime.date(2023, 1, 1))
+    found = monitor(model, [tmp_path / "s"], tmp_path / "out", BOOK, AS_OF)[0]["outcomes"]
+    firsts = pl.concat([YEARS[2022][:600], later[300:]], how="vertical_relaxed")
+    assert found["loans"].to_list() == [600, len(later), len(firsts)]
+    assert found["mean_pd"][-1] == pytest.approx(
+        creditml.load_model(model).score(firsts)["pd"].mean()
+    )
+
+
 def test_a_blank_status_is_no_outcome(model, runs, tmp_path):
     booked = ~pl.col("loan_id").is_in(YEARS[2022]["loan_id"][:7].implode())
     blanked = BOOK.with_columns(pl.when(booked).then(pl.col("status", "issued")))
@@ -194,6 +206,10 @@ def test_what_is_refused(model, models, runs, tmp_path):
         monitor(models / "boosting.cml", [runs], tmp_path / "out")
     with pytest.raises(CreditmlError, match="Give one outcome for each loan"):
         monitor(model, [runs], tmp_path / "out", pl.concat([BOOK, BOOK[:1]]), AS_OF)
+    undated = pl.read_parquet(runs / "2022.parquet").with_columns(pl.col("score_date").shift())
+    undated.write_parquet(tmp_path / "undated.parquet")
+    with pytest.raises(CreditmlError, match="has a blank score_date"):
+        monitor(model, [tmp_path / "undated.parquet"], tmp_path / "out")
     creditml.run(scenario(models=LOGIT), loans(), out=tmp_path / "run")
     with pytest.raises(CreditmlError, match="was not replaced"):
         monitor(model, [runs], tmp_path / "run")
