@@ -36,6 +36,8 @@ def main() -> None:
     Example:
       creditml demo
     """
+    # Jobs keep BLAS on one thread, and starting its others only slows the imports.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Polars would hold freed memory for a second more, just as the largest fits begin.
     # The setting goes last, since a parent process that imported Polars passes on its own.
     inherited = os.environ.get("_RJEM_MALLOC_CONF")

@@ -17,7 +17,8 @@ def demo(task: str, out: Path, threads: int | None) -> None:
     Example:
       creditml demo --out reports/demo
     """
-    from creditml.jobs.demo import demo as demo_job
+    with console.importing():
+        from creditml.jobs.demo import demo as demo_job
 
     with console.progress_bars() as progress:
         result = demo_job(task, out, threads, progress)

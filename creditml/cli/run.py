@@ -29,7 +29,8 @@ def run(
     Example:
       creditml run scenarios/hmeq.toml --data hmeq.csv
     """
-    from creditml.jobs.run import run as run_job
+    with console.importing():
+        from creditml.jobs.run import run as run_job
 
     out = out or Path("reports", scenario.stem)
     with console.progress_bars() as progress:

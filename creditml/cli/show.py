@@ -14,6 +14,7 @@ def show(model: Path) -> None:
     Example:
       creditml show reports/demo/model.cml
     """
-    from creditml.jobs.show import describe_model
+    with console.importing():
+        from creditml.jobs.show import describe_model
 
     console.say(*describe_model(model))

@@ -41,7 +41,8 @@ def validate(data: tuple[str, ...], out: Path | None, **keys: Any) -> None:
     Example:
       creditml validate scored.csv --target bad --pd pd --grade rating --lgd 0.6 --margin 0.1
     """
-    from creditml.jobs.validate import validate as validate_job
+    with console.importing():
+        from creditml.jobs.validate import validate as validate_job
 
     out = out or Path("reports", options.data_name(data) or "validation")
     with console.progress_bars() as progress:
