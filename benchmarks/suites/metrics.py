@@ -183,7 +183,7 @@ def _folds(loans, groups=None, splitter=StratifiedKFold, work="Five stratified f
         return np.ptp([bad[test].mean() for _, test in splits])
 
     sides = {
-        OURS: lambda: splitters.k_fold(splitters.deal(len(bad), bad, groups, 0), 5),
+        OURS: lambda: splitters.k_fold(len(bad), bad, groups, 5, 0),
         "scikit-learn": lambda: list(splitter(shuffle=True).split(bad, bad, groups)),
     }
     quality = Quality(spread, "bad rates {:.0e} apart", False, 1e-3)

@@ -55,7 +55,8 @@ class Task:
 
     def folds(self, sample: Sample, rows: Ints, count: int, seed: int) -> list[Split]:
         if not self.inner_by_time:
-            return splitters.k_fold(self.deal(sample, rows, seed), count)
+            strata, groups = self._strata(sample, rows), sample.groups_of(rows)
+            return splitters.k_fold(len(rows), strata, groups, count, seed)
         assert sample.dates is not None and sample.known is not None
         return splitters.purged_blocks(sample.dates[rows], sample.known[rows], count)
 

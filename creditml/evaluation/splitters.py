@@ -36,9 +36,23 @@ def deal(count: int, strata: Floats | None, groups: Ints | None, seed: int) -> I
     return turns if groups is None else turns[groups]
 
 
-def k_fold(turns: Ints, folds: int) -> list[Split]:
-    """Stratified, grouped folds, from the turns that `deal` gives."""
-    fold_of_row = (turns % folds).astype(np.min_scalar_type(folds))
+def assign_folds(
+    count: int, strata: Floats | None, groups: Ints | None, folds: int, seed: int
+) -> Ints:
+    """Each row's fold. Groups stay whole, and each fold gets about its share of each class."""
+    if groups is None:
+        return deal(count, strata, None, seed) % folds
+    groups = numbered(groups)
+    events = np.bincount(groups, np.zeros(count) if strata is None else strata)
+    counts = np.column_stack([np.bincount(groups) - events, events])
+    return _balance(counts, folds, np.random.default_rng(seed))[groups]
+
+
+def k_fold(
+    count: int, strata: Floats | None, groups: Ints | None, folds: int, seed: int
+) -> list[Split]:
+    """Stratified, grouped folds. `strata` is a 0/1 target."""
+    fold_of_row = assign_folds(count, strata, groups, folds, seed).astype(np.min_scalar_type(folds))
     return [_split(fold_of_row == fold) for fold in range(folds)]
 
 
@@ -103,6 +117,35 @@ def count_units(cells: NDArray[Any], count: int, groups: Ints | None) -> Ints:
         return np.bincount(cells, minlength=count)
     pairs = np.sort(groups * count + cells)
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % count, minlength=count)
+
+
+def _balance(counts: Floats, folds: int, random: np.random.Generator) -> Ints:
+    """Each group's fold, from its rows in each class (groups x 2).
+
+    Each group in turn goes where it adds least to the folds' squared shares of the classes. Groups
+    with both classes go first, so that a class reaches every fold that it can, and then large ones.
+    """
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    squares = (shares * shares).sum(axis=1)
+    shuffle = random.permutation(len(counts))
+    order = np.lexsort((shuffle, shares[:, 1], -squares, ~counts.all(axis=1)))
+    starts = np.union1d(*map(run_starts, counts[order].T))
+    held, fold_of_group = np.zeros((folds, 2)), np.empty(len(counts), np.int64)
+    for alike in np.split(order, starts)[1:]:  # Groups with the same counts are placed at once.
+        own = shares[alike[0]]
+        levels = (held * own).sum(axis=1) / squares[alike[0]]
+        taken = _top_up(levels, len(alike), held.sum(axis=1))
+        fold_of_group[alike] = np.arange(folds).repeat(taken)
+        held += taken[:, None] * own
+    return fold_of_group
+
+
+def _top_up(levels: Floats, units: int, tie_break: Floats) -> Ints:
+    """How many of the `units` each of the `levels` gets, if each unit raises the lowest by 1."""
+    surface = ((units + np.sort(levels).cumsum()) / np.arange(1, len(levels) + 1)).min()
+    taken = np.maximum(surface - levels, 0).astype(np.int64)
+    taken[np.lexsort((tie_break, levels + taken))[: units - taken.sum()]] += 1
+    return taken
 
 
 def _split(tested: Flags) -> Split:

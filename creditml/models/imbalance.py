@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self, get_args
 import numpy as np
 
 from creditml.errors import CreditmlError
-from creditml.evaluation.splitters import deal, k_fold
+from creditml.evaluation.splitters import k_fold
 from creditml.kernels.arrays import Floats
 from creditml.models.base import Classifier, Rows
 from creditml.models.calibration import fit_calibration
@@ -64,7 +64,7 @@ class Rebalanced(Classifier):
             raise CreditmlError(f"y has {rarer:.0f} sample of one class, and calibration needs 2.")
         predictions = np.empty(len(rows.target))
         for train, test in k_fold(
-            deal(len(predictions), rows.target, None, self.random_state), self.folds
+            len(predictions), rows.target, None, self.folds, self.random_state
         ):
             fitted = self._fit(Rows(*(array[train] for array in rows)))
             predictions[test] = fitted.forecast(rows.features[test])

@@ -55,9 +55,7 @@ def penalty_path(
         if isinstance(problem, Squares):
             blocks = problem.blocks(folds)
         else:
-            splits = splitters.k_fold(
-                splitters.deal(len(design.target), design.target, None, 0), folds
-            )
+            splits = splitters.k_fold(len(design.target), design.target, None, folds, 0)
     strengths = _strengths(problem, penalty, values)
     penalties = [
         design.penalty(**{"l1": model.l1, "l2": model.l2, penalty: at}) for at in strengths

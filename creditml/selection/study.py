@@ -61,9 +61,9 @@ class Study:
 
     def folds(self, count: int = 5) -> list[Split]:
         """Shuffled folds, stratified for two classes."""
-        turns = self.turns()
-        Bounds(2, turns.max() + 1, whole=True).check("The number of folds", count)
-        return splitters.k_fold(turns, count)
+        units = len(self.target) if self.groups is None else len(np.unique(self.groups))
+        Bounds(2, units, whole=True).check("The number of folds", count)
+        return splitters.k_fold(len(self.target), self._strata, self.groups, count, self.seed)
 
     def three_way(self, validation: float = 0.2, test: float = 0.2) -> tuple[Ints, Ints, Ints]:
         """The training, validation and test rows, by their shares."""

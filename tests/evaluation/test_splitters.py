@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from creditml.evaluation.splitters import (
+    assign_folds,
     count_units,
     deal,
     hold_share,
@@ -15,7 +18,7 @@ TARGET = (np.arange(100) < 10) * 1.0
 
 @pytest.mark.parametrize("seed", range(3))
 def test_ten_defaults_in_ten_folds_get_a_fold_each(seed):
-    splits = k_fold(deal(100, TARGET, None, seed), 10)
+    splits = k_fold(100, TARGET, None, 10, seed)
     assert [(len(test), TARGET[test].sum()) for _, test in splits] == [(10, 1)] * 10
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(100))
     assert all(sorted([*train, *test]) == list(range(100)) for train, test in splits)
@@ -30,10 +33,45 @@ def test_groups_stay_whole_and_share_out_the_events():
     random = np.random.default_rng(0)
     groups = random.integers(0, 200, 1000) * 3
     target = (groups < 60) * 1.0
-    for train, test in k_fold(deal(1000, target, groups, 0), 5):
+    for train, test in k_fold(1000, target, groups, 5, 0):
         assert not set(groups[train]) & set(groups[test])
         assert len(set(groups[test][target[test] == 1])) == 4
         assert len(test) == pytest.approx(200, abs=20)
+
+
+def borrowers(seed):
+    random = np.random.default_rng(seed)
+    groups = (2000 * random.random(10_000) ** 2).astype(int)
+    return (random.random(10_000) < random.beta(1, 10, 2000)[groups]) * 1.0, groups
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_grouped_folds_are_within_a_few_rows_of_each_other_in_each_class(seed):
+    target, groups = borrowers(seed)
+    fold = assign_folds(len(target), target, groups, 5, seed)
+    assert np.ptp(np.bincount(fold, target)) <= 1
+    assert np.ptp(np.bincount(fold, 1 - target)) <= 2
+    assert np.ptp(np.bincount(assign_folds(len(target), None, groups, 5, seed))) <= 1
+
+
+def test_grouped_folds_follow_the_seed_and_not_the_order_of_rows():
+    target, groups = borrowers(0)
+    order = np.random.default_rng(1).permutation(len(target))
+    first, other = (assign_folds(len(target), target, groups, 5, seed) for seed in (0, 1))
+    shuffled = assign_folds(len(target), target[order], groups[order], 5, 0)
+    np.testing.assert_array_equal(shuffled, first[order])
+    assert np.mean(first != other) > 0.5
+
+
+@given(
+    st.lists(st.tuples(*[st.sampled_from([0, 0, 1, 2, 90])] * 2), max_size=12), st.integers(2, 8)
+)
+def test_no_fold_goes_without_rows_or_a_class_while_another_has_groups_to_spare(counts, folds):
+    cells = np.arange(2 * len(counts)).repeat(np.array(counts, int).ravel())
+    groups, target = cells // 2, cells % 2 * 1.0
+    fold = assign_folds(len(target), target, groups, folds, 0)
+    for rows in (target == 0, target == 1, target >= 0):
+        assert len(set(fold[rows])) == min(len(set(groups[rows])), folds)
 
 
 def test_a_holdout_takes_its_share_of_each_class():

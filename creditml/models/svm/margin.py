@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from creditml.errors import CreditmlError, listing
-from creditml.evaluation.splitters import deal
+from creditml.evaluation.splitters import assign_folds
 from creditml.kernels.arrays import Flags, Floats, Ints
 from creditml.models.attribution import Scale
 from creditml.models.base import Classifier
@@ -97,7 +97,9 @@ class MarginClassifier(Classifier):
         used = weight > 0
         fold = np.full(len(target), -1)
         groups = None if groups is None else groups[used]
-        fold[used] = deal(int(used.sum()), target[used], groups, self.random_state or 0) % _FOLDS
+        fold[used] = assign_folds(
+            int(used.sum()), target[used], groups, _FOLDS, self.random_state or 0
+        )
         held: list[Flags] = []
         for number in range(fold.max() + 1):
             if not _class_totals(target, used & (fold != number)).all():
