@@ -40,21 +40,17 @@ def standard_errors(
     if units < 2 or (squares and freedom < 1):
         return np.full(design.size, np.nan), None
 
-    # The covariance is factor x spread x influence'. The root keeps the digits of a QR fit.
+    # The inverse Hessian is influence x influence'. The root keeps the digits of a QR fit.
     influence = design.uncenter(root)
     if covariance.form == "classical":
-        spread = influence
-        if np.count_nonzero(penalty.l2):
-            spread = influence - influence @ (root.T @ (2 * penalty.l2[:, None] * root))
-        factor = 2 * solution.loss / freedom if squares else 1 / rows
+        variance = _classical(problem, penalty, solution.estimate, influence, root)
+        variance *= 2 * solution.loss / freedom if squares else 1 / rows
     else:
         slopes = design.row_losses(problem.loss, solution.estimate)[1]
         slopes *= design.weight / design.weighing.total
-        spread = influence @ _filling(design, slopes, covariance, root)
-        factor = 1.0
+        variance = (influence @ _filling(design, slopes, covariance, root) * influence).sum(axis=1)
         if groups is not None or (squares and covariance.form == "robust"):
-            factor = units / (units - 1) * (rows - 1) / max(freedom, 1)
-    variance = factor * (spread * influence).sum(axis=1)
+            variance *= units / (units - 1) * (rows - 1) / max(freedom, 1)
     errors = np.sqrt(np.maximum(variance, 0)) * design.units * design.target_unit
     errors[solution.curvature.held | solution.runaway] = np.nan
     return errors, int(units - 1) if groups is not None else int(freedom) if squares else None
@@ -72,6 +68,26 @@ def design_effect(problem: Problem, held: Flags, covariance: Covariance) -> floa
     classical = (2 * loss if isinstance(problem.loss, SquaredLoss) else 1) / problem.rows
     sandwich = np.trace(_filling(design, slopes, covariance, root))
     return float(sandwich / (classical * root.shape[1])) if sandwich > 0 else 1.0
+
+
+def _classical(
+    problem: Problem, penalty: Penalty, estimate: Floats, influence: Floats, root: Floats
+) -> Floats:
+    """The diagonal of W H W, where H is the loss's Hessian and W inverts H + the penalty's.
+
+    As W - W x the penalty's x W, it keeps the digits of near twins. But it loses those of a column
+    so small that the penalty is nearly all of its curvature, which the plain product keeps.
+    """
+    whole: Floats = np.square(influence).sum(axis=1)
+    if not np.count_nonzero(penalty.l2):
+        return whole
+    inverse = influence @ root.T
+    variance: Floats = whole - (inverse * (2 * penalty.l2) * inverse).sum(axis=1)
+    if (whole > _MOST_CANCELLATION * variance).any():
+        hessian = problem.derivatives(estimate).hessian
+        smaller = np.square(np.abs(inverse) @ np.sqrt(hessian.diagonal())) < whole
+        variance[smaller] = (inverse @ hessian * inverse).sum(axis=1)[smaller]
+    return variance
 
 
 def _filling(design: Design, slopes: Floats, covariance: Covariance, root: Floats) -> Floats:
