@@ -142,10 +142,15 @@ def _fetch(matrix: Matrix, start: int, column: int, cell: int) -> None:
     `cell` counts along memory from the share of `column`. A little at a time, amid arithmetic,
     keeps memory busy without stalling the processor as a burst would.
     """
-    gap = BLOCK if matrix.across == 1 else matrix.across
-    at = start * matrix.down + (column + cell // BLOCK) * gap + cell % BLOCK
+    at = share_of(matrix, start, column + cell // BLOCK) + cell % BLOCK
     prefetch(matrix.cells, at)
     prefetch(matrix.cells, at + LINE)
+
+
+@kernel(inline=True)
+def share_of(matrix: Matrix, start: int, column: int) -> int:
+    """The block at row `start` is a run of BLOCK cells for each column. Where this one's begins."""
+    return start * matrix.down + column * (BLOCK if matrix.across == 1 else matrix.across)
 
 
 @kernel()

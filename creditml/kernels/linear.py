@@ -15,13 +15,26 @@ from creditml.kernels.blocks import (
     Matrix,
     load_block,
     score_block,
+    share_of,
 )
+from creditml.kernels.intrinsics import prefetch
 from creditml.kernels.jit import kernel
 from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
-from creditml.kernels.quads import QUAD, every, load, load_tile, multiply_add, store, transposed
+from creditml.kernels.quads import (
+    QUAD,
+    Quad,
+    every,
+    load,
+    load_tile,
+    multiply_add,
+    store,
+    transposed,
+)
 
 _PANEL = 96  # The terms of a block that stay in the second cache while all others pass them.
+_Three = tuple[Quad, Quad, Quad]
+_Four = tuple[Quad, Quad, Quad, Quad]
 
 
 class Sweep(NamedTuple):
@@ -33,20 +46,36 @@ class Sweep(NamedTuple):
     hessian_every: int  # One of those in this many adds to the Hessian and the loss.
 
 
+class Outcomes(NamedTuple):
+    """What the rows' scores are judged by."""
+
+    target: Floats
+    factor: float  # A target enters as value * factor - shift.
+    shift: float
+    weight: Floats
+    pace: int  # 1, or 0 if one block of weights serves all blocks.
+
+
+class Sums(NamedTuple):
+    """Weighted sums over rows. The first two need SPARE more terms than there are parameters."""
+
+    gradient: Floats
+    hessian: Floats  # Its lower triangle.
+    fourth_powers: Floats  # Of each numeric term, times the curvature. Empty if not wanted.
+
+
 @kernel()
 def add_derivatives(
     loss: Loss,
     matrix: Matrix,
-    target: Floats,
-    weight: Floats,
+    outcomes: Outcomes,
     sweep: Sweep,
     layout: Layout,
     coefficients: Floats,
     block: Block,
-    gradient: Floats,
-    hessian: Floats,
+    sums: Sums,
 ) -> tuple[float, float, float]:
-    """Add the rows' weighted gradient and lower Hessian in place. Both need SPARE more terms.
+    """Add the rows to `sums`.
 
     Return their weighted loss, their weight, and the weight of those in the Hessian.
     """
@@ -54,20 +83,24 @@ def add_derivatives(
     width, stride = len(layout.numeric) + 1, BLOCK * sweep.every
     used = _in_use(coefficients, width)
     for start in range(sweep.start, sweep.stop, stride):
-        rows = min(BLOCK, sweep.stop - start)
+        rows, weight = min(BLOCK, sweep.stop - start), outcomes.weight[start * outcomes.pace :]
         curved = sweep.hessian_every > 0 and start // stride % sweep.hessian_every == 0
-        load_block(matrix, start, rows, layout, block, start + stride)
+        # The next block is best fetched during the products, if they last long enough.
+        coming = start + stride
+        load_block(matrix, start, rows, layout, block, start if curved and width > 12 else coming)
         score_block(block, rows, used, coefficients)
         if curved or not sweep.hessian_every:
-            total += _differentiate(loss, target[start:], weight[start:], rows, block)
+            total += _differentiate(loss, outcomes, start, weight, rows, block)
         else:
-            _fill_slopes(loss, target[start:], weight[start:], rows, block)
-        block_mass = dot(block.dense[0], weight[start:], rows)
+            _fill_slopes(loss, outcomes, start, weight, rows, block)
+        block_mass = dot(block.dense[0], weight, rows)
         mass += block_mass
-        _add_gradient(block, rows, width, gradient, curved)
         if curved:
-            _add_gram(block, rows, width, hessian)
-            _add_level_products(block, rows, width, hessian)
+            _add_fourth_powers(block, rows, sums.fourth_powers)
+        _add_gradient(block, rows, width, sums.gradient, curved)
+        if curved:
+            _add_gram(block, rows, width, sums.hessian, matrix, coming)
+            _add_level_products(block, rows, width, sums.hessian)
             hessian_mass += block_mass
     return total, mass, hessian_mass
 
@@ -81,10 +114,14 @@ def _in_use(coefficients: Floats, width: int) -> int:
 
 
 @kernel()
-def _differentiate(loss: Loss, target: Floats, weight: Floats, rows: int, block: Block) -> float:
+def _differentiate(
+    loss: Loss, outcomes: Outcomes, start: int, weight: Floats, rows: int, block: Block
+) -> float:
     """Overwrite the block's slopes and curvatures. Return its weighted loss."""
+    given = outcomes.target[start:]
     for row in range(rows):
-        value, slope, curvature = loss_terms(loss, block.score[row], target[row])
+        target = given[row] * outcomes.factor - outcomes.shift
+        value, slope, curvature = loss_terms(loss, block.score[row], target)
         block.value[row] = value
         block.slope[row] = weight[row] * slope
         block.root_curvature[row] = math.sqrt(weight[row] * curvature)
@@ -92,16 +129,30 @@ def _differentiate(loss: Loss, target: Floats, weight: Floats, rows: int, block:
 
 
 @kernel()
-def _fill_slopes(loss: Loss, target: Floats, weight: Floats, rows: int, block: Block) -> None:
+def _fill_slopes(
+    loss: Loss, outcomes: Outcomes, start: int, weight: Floats, rows: int, block: Block
+) -> None:
+    given = outcomes.target[start:]
     for row in range(rows):
-        block.slope[row] = weight[row] * loss_terms(loss, block.score[row], target[row])[1]
+        target = given[row] * outcomes.factor - outcomes.shift
+        block.slope[row] = weight[row] * loss_terms(loss, block.score[row], target)[1]
+
+
+@kernel(reorder=True)
+def _add_fourth_powers(block: Block, rows: int, sums: Floats) -> None:
+    for place in range(len(sums)):
+        total, terms = 0.0, block.dense[place + 1]
+        for row in range(rows):
+            root = block.root_curvature[row] * terms[row] * terms[row]
+            total += root * root
+        sums[place] += total
 
 
 @kernel()
 def _add_gradient(block: Block, rows: int, width: int, gradient: Floats, curved: bool) -> None:
     """If `curved`, also scale `block.dense` by the root curvature while it is at hand."""
     for row in range(rows, rows + SPARE):
-        block.slope[row] = 0.0
+        block.slope[row] = block.root_curvature[row] = 0.0
     for place in range(0, width, QUAD):
         first = second = third = fourth = every(0.0)
         for row in range(0, rows, QUAD):
@@ -117,43 +168,56 @@ def _add_gradient(block: Block, rows: int, width: int, gradient: Floats, curved:
                 store(block.dense, at + PITCH, terms[1] * roots)
                 store(block.dense, at + 2 * PITCH, terms[2] * roots)
                 store(block.dense, at + 3 * PITCH, terms[3] * roots)
-        sums = transposed((first, second, third, fourth))
-        store(gradient, place, load(gradient, place) + (sums[0] + sums[1]) + (sums[2] + sums[3]))
+        _add_totals(gradient, place, (first, second, third, fourth))
     for row in range(rows if len(block.levels) else 0):
         for place in range(len(block.levels)):
             gradient[np.uint64(block.levels[place, row])] += block.slope[row]
 
 
-@kernel(reorder=True)
-def _add_gram(block: Block, rows: int, width: int, gram: Floats) -> None:
-    """Add the lower triangle of dense x dense'.
+@kernel()
+def _add_gram(
+    block: Block, rows: int, width: int, gram: Floats, matrix: Matrix, coming: int
+) -> None:
+    """Add the lower triangle of dense x dense', while fetching the block at row `coming`.
 
-    The twelve sums of a 4 x 3 tile and their operands just fit in sixteen vector registers.
+    The twelve sums of a 3 x 4 tile and their operands just fit in sixteen vector registers.
     """
-    dense = block.dense
-    for panel in range(0, width, _PANEL):
-        for stop in range(width, panel, -4):  # Any ragged band is where the triangle is narrow.
-            i = max(stop - 4, 0)
-            for j in range(panel, min(stop, panel + _PANEL), 3):
-                first = second = third = fourth = (0.0, 0.0, 0.0)
-                for row in range(rows):
-                    across = (dense[j, row], dense[j + 1, row], dense[j + 2, row])
-                    first = _add_multiple(first, dense[i, row], across)
-                    second = _add_multiple(second, dense[i + 1, row], across)
-                    third = _add_multiple(third, dense[i + 2, row], across)
-                    fourth = _add_multiple(fourth, dense[i + 3, row], across)
-                for down in range(stop - i):
-                    sums = (first, second, third, fourth)[down]
-                    for offset in range(3):
-                        gram[np.uint64(i + down), np.uint64(j + offset)] += sums[offset]
+    dense, side, column = block.dense, gram.shape[1], 0
+    for panel in range(width, 0, -_PANEL):
+        for j in range(0, panel, QUAD):
+            for stop in range(panel, max(j, panel - _PANEL), -3):
+                i, share = max(stop - 3, 0), share_of(matrix, coming, column)
+                first = second = third = fourth = (every(0.0), every(0.0), every(0.0))
+                for row in range(0, rows, QUAD):
+                    prefetch(matrix.cells, share + row)
+                    down, at = load_tile(dense, i * PITCH + row, PITCH), j * PITCH + row
+                    first = _add_multiple(first, load(dense, at), down)
+                    second = _add_multiple(second, load(dense, at + PITCH), down)
+                    third = _add_multiple(third, load(dense, at + 2 * PITCH), down)
+                    fourth = _add_multiple(fourth, load(dense, at + 3 * PITCH), down)
+                at = i * side + j
+                _add_totals(gram, at, (first[0], second[0], third[0], fourth[0]))
+                if i + 1 < stop:
+                    _add_totals(gram, at + side, (first[1], second[1], third[1], fourth[1]))
+                if i + 2 < stop:
+                    _add_totals(gram, at + 2 * side, (first[2], second[2], third[2], fourth[2]))
+                column = min(column + 1, matrix.columns - 1)
 
 
-_Three = tuple[float, float, float]
+@kernel(inline=True)
+def _add_multiple(sums: _Three, factor: Quad, values: _Four) -> _Three:
+    return (
+        multiply_add(factor, values[0], sums[0]),
+        multiply_add(factor, values[1], sums[1]),
+        multiply_add(factor, values[2], sums[2]),
+    )
 
 
-@kernel(inline=True, reorder=True)
-def _add_multiple(sums: _Three, factor: float, values: _Three) -> _Three:
-    return sums[0] + factor * values[0], sums[1] + factor * values[1], sums[2] + factor * values[2]
+@kernel(inline=True)
+def _add_totals(into: Floats, at: int, tile: _Four) -> None:
+    """Add the total of each of four quads to four elements."""
+    parts = transposed(tile)
+    store(into, at, load(into, at) + (parts[0] + parts[1]) + (parts[2] + parts[3]))
 
 
 @kernel()

@@ -39,11 +39,13 @@ def minimise(
     most_steps: int,
     anchor: float = 0.0,
     previous: float = np.inf,
+    lengths: Callable[[Floats], Floats] = np.abs,
 ) -> Solution:
     """Minimise objective + penalty, until the root of the decrement is under `tolerance`.
 
     `anchor` is an L2 penalty on every parameter that, unlike `penalty`, does not hide aliasing.
     `previous` is the decrement of the step that led to `start`, if one did.
+    `lengths` measures a step by parameter, in units over which the curvature changes.
     """
     point, here = start, objective(start)
     if anchor:
@@ -56,17 +58,19 @@ def minimise(
         step, decrement, curvature = _step(here, penalty, point, held)
         if curvature and len(trace) == 1:
             held = curvature.held
+        if len(trace) > most_steps:  # Only now is the curvature that of the last point.
+            break
         quadratic = decrement < min(tolerance**2, previous / 100) and previous < np.inf
-        if (quadratic and _is_short(step, point)) or decrement < _ROUNDING_FLOOR:
+        if (quadratic and _is_short(lengths(step), point)) or decrement < _ROUNDING_FLOOR:
             point, here, converged = point + step, here.moved(step), True
             break
-        moved = _halve_until_lower(objective, penalty, point, step, trace[-1])
+        # Large parameters that cancel blur the loss by more than its own size would.
+        rounding = 1e-13 * abs(trace[-1]) + 1e-15 * lengths(point).sum()
+        moved = _halve_until_lower(objective, penalty, point, step, trace[-1] + rounding)
         if moved is None:
             break
         (point, here, value), previous = moved, decrement
         trace.append(value)
-        if len(trace) > most_steps:
-            break
     runaway = np.zeros(len(held), bool)
     if curvature:
         long = np.abs(step) > np.maximum(_LONG_STEP, 1e-4 * np.abs(point))
@@ -111,8 +115,8 @@ def _step(
     return step, inner(step, times(hessian, step)), curvature
 
 
-def _is_short(step: Floats, point: Floats) -> bool:
-    return bool((np.abs(step) < _SHORT_STEP * (1 + np.abs(point))).all())
+def _is_short(lengths: Floats, point: Floats) -> bool:
+    return bool((lengths < _SHORT_STEP * (1 + np.abs(point))).all())
 
 
 def _halve_until_lower(
@@ -120,14 +124,14 @@ def _halve_until_lower(
     penalty: Penalty,
     point: Floats,
     step: Floats,
-    value: float,
+    ceiling: float,
 ) -> tuple[Floats, Derivatives, float] | None:
     for _ in range(60):
         trial = point + step
         there = objective(trial)
         with np.errstate(over="ignore", invalid="ignore"):  # A wild step is simply not lower.
             reached = there.value + penalty.value(trial)
-        if reached <= value + 1e-13 * abs(value):
+        if reached <= ceiling:
             return trial, there, reached
         step = step / 2
     return None

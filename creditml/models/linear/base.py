@@ -168,7 +168,7 @@ class LinearModel(FittedLinear):
 
     def problem(self, X: Any, y: Any, sample_weight: Any = None) -> Problem:
         """Check the data and learn its shape: the first half of `fit`."""
-        features, target, weight = self.training_rows(X, y, sample_weight)
+        features, target, weight = self._rows_to_fit(X, y, sample_weight)
         self.levels_ = count_levels(features, self.categorical_features, blanks=False)
         design = Design.standardised(features, target, weight, self.levels_, self.fit_intercept)
         return self._problem(design if self.solver == "auto" else design.with_unit_variance())
@@ -201,7 +201,8 @@ class LinearModel(FittedLinear):
             held = held | ~np.append(self.selected_, True)[columns]
         penalty = design.penalty(self.l1, self.l2)
         warm = warm and bool(self.l1 or self.l2)
-        solution = solvers.solve(self.solver, problem, penalty, held, self._settings(), warm)
+        effort = Effort(self.tol, self.max_iter, warm, for_errors=self.standard_errors)
+        solution = solvers.solve(self.solver, problem, penalty, held, self._settings(), effort)
         self._adopt(design, solution, references, held)
         if self.standard_errors and solution.curvature:
             errors, self.freedom_ = standard_errors(problem, penalty, solution, covariance)
@@ -231,6 +232,9 @@ class LinearModel(FittedLinear):
         trace = {"step": np.arange(len(self.trace_)), "series": "objective", "value": self.trace_}
         tables = {"coefficients": self._coefficients(labels)}
         return tables if self.solver == "auto" else tables | {"traces": trace}
+
+    def _rows_to_fit(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        return self.training_rows(X, y, sample_weight)
 
     def _problem(self, design: Design) -> Problem:
         raise NotImplementedError

@@ -108,13 +108,17 @@ def _holding(penalty: Penalty, held: Flags) -> Penalty:
 
 
 def _records(design: Design, mean_weight: float) -> tuple[Records, float]:
-    layout, weight = design.layout, frozen(design.weight / mean_weight)
+    layout, target, weight = (
+        design.layout,
+        design.scaled_target,
+        frozen(design.weight / mean_weight),
+    )
     width = _whole_quads(len(layout.numeric) + 1)
     records = Records(np.empty((len(weight), width + len(layout.categorical) + 2)), width)
 
     def fill(span: tuple[int, int]) -> float:
         block = new_block(layout)
-        return fill_records(design.matrix, design.target, weight, span, layout, block, records)
+        return fill_records(design.matrix, target, weight, span, layout, block, records)
 
     longest = parallel_map(fill, spans(len(weight), 65_536))
     if not np.isfinite(longest).all():

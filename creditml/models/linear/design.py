@@ -12,7 +12,14 @@ import numpy as np
 from creditml.errors import CreditmlError
 from creditml.kernels.arrays import Floats, Ints, frozen
 from creditml.kernels.blocks import BLOCK, SPARE, Layout, Matrix, as_stored, new_block
-from creditml.kernels.linear import Sweep, add_derivatives, fill_scores, fill_squared_scores
+from creditml.kernels.linear import (
+    Outcomes,
+    Sums,
+    Sweep,
+    add_derivatives,
+    fill_scores,
+    fill_squared_scores,
+)
 from creditml.kernels.losses import Loss, SquaredLoss, fill_losses
 from creditml.kernels.quadratic import fill_symmetric
 from creditml.kernels.threads import parallel_map, spans
@@ -25,6 +32,7 @@ _IN_CACHE = 2**18  # Values that a second operation still finds there.
 MOST_PARAMETERS = 4_000  # The Hessian grows with its square, and a Newton step with its cube.
 # Past this, one value so dwarfs its column that Newton's steps cannot be told from convergence.
 _LARGEST_CURVATURE = 1e24
+_ONES = frozen(np.ones(BLOCK))
 
 
 def plain_layout(levels: Ints) -> Layout:
@@ -107,14 +115,10 @@ def _scaling(features: Floats, numeric: Ints, centred: bool) -> tuple[Floats, Fl
     return np.array(centers), np.array(scales)
 
 
-def _rescaled(target: Floats, center: float, unit: float) -> Floats:
-    def fill(span: tuple[int, int]) -> None:
-        some = np.multiply(target[span[0] : span[1]], 1 / unit, out=scaled[span[0] : span[1]])
-        some -= center / unit
-
-    scaled = np.empty(len(target))
-    parallel_map(fill, spans(len(target), _IN_CACHE))
-    return frozen(scaled)
+def _extremes(values: Floats) -> tuple[float, float]:
+    pieces = [values[start:stop] for start, stop in spans(len(values), _IN_CACHE)]
+    lows, highs = zip(*parallel_map(lambda some: (some.min(), some.max()), pieces), strict=True)
+    return float(min(lows)), float(max(highs))
 
 
 class Weighing(NamedTuple):
@@ -129,10 +133,10 @@ class Design:
 
     features: Floats
     target: Floats
-    weight: Floats
+    weight: Floats  # Contiguous, or one value broadcast.
     layout: Layout
     intercept: bool  # Without one, nothing may be centred.
-    target_center: float = 0.0  # `target` is the given one less this, over `target_unit`.
+    target_center: float = 0.0  # The loss sees the target less this, over `target_unit`.
     target_unit: float = 1.0
 
     @classmethod
@@ -162,16 +166,14 @@ class Design:
 
     def with_unit_target(self) -> "Design":
         """The target centred, and scaled to lie within about 4 of its centre."""
-        low, high = float(self.target.min()), float(self.target.max())
+        low, high = _extremes(self.target)
         sample = self.target[:: 1 + len(self.target) // 1024]
         center = min(max(float((sample / len(sample)).sum()), low), high) * self.intercept
         unit = _power_of_two(max(high / 4 - center / 4, center / 4 - low / 4) or 1.0)
-        target = _rescaled(self.target, center, unit)
-        return Design(self.features, target, self.weight, self.layout, self.intercept, center, unit)
+        return replace(self, target_center=center, target_unit=unit)
 
     def on_rows(self, features: Floats, target: Floats, weight: Floats) -> "Design":
         """Other rows, scaled as these are."""
-        target = _rescaled(target, self.target_center, self.target_unit)
         return replace(self, features=features, target=target, weight=weight)
 
     @Lazy
@@ -179,9 +181,23 @@ class Design:
         return as_stored(self.features)
 
     @Lazy
+    def outcomes(self) -> Outcomes:
+        """Passes give means, in which equal weights count as ones and need not be read."""
+        weight, pace = (_ONES, 0) if self.weighing.equal else (frozen(self.weight), 1)
+        unit = self.target_unit
+        return Outcomes(self.target, 1 / unit, self.target_center / unit, weight, pace)
+
+    @Lazy
+    def scaled_target(self) -> Floats:
+        """The target as the loss sees it."""
+        if self.target_unit == 1 and self.target_center == 0:
+            return self.target
+        return frozen(self.target * self.outcomes.factor - self.outcomes.shift)
+
+    @Lazy
     def weighing(self) -> Weighing:
         weight, first = self.weight, float(self.weight[0])
-        if first and not np.count_nonzero(weight != first):
+        if first and (weight.strides == (0,) or not np.count_nonzero(weight != first)):
             return Weighing(len(weight), first * len(weight), equal=True)
         return Weighing(int(np.count_nonzero(weight > 0)), float(weight.sum()), equal=False)
 
@@ -240,22 +256,24 @@ class Design:
         within: tuple[int, int] | None = None,
         every: int = 1,
         hessian_every: int = 1,
+        reach: Floats | None = None,
     ) -> Derivatives:
         """The weighted mean loss over a span of rows, with its gradient and Hessian.
 
-        `every` and `hessian_every` sample blocks of rows, as in `Sweep`.
+        `every` and `hessian_every` sample blocks of rows, as in `Sweep`. `reach` is overwritten
+        with each numeric term's size on the rows that give it its curvature, as a root mean square.
         """
         (first, last), size = within or (0, len(self.target)), self.size
-        side = size + SPARE if hessian_every else 0
+        side, powers = size + SPARE if hessian_every else 0, 0 if reach is None else len(reach)
+        matrix, outcomes = self.matrix, self.outcomes
 
         def over(piece: tuple[int, int]) -> tuple[Any, ...]:
             sweep = Sweep(first + piece[0], first + piece[1], every, hessian_every)
-            gradient, products = np.zeros(size + SPARE), np.zeros((side, side))
+            sums = Sums(np.zeros(size + SPARE), np.zeros((side, side)), np.zeros(powers))
             totals = add_derivatives(
-                loss, self.matrix, self.target, self.weight, sweep, self.layout, parameters,
-                new_block(self.layout), gradient, products,
-            )  # fmt: skip
-            return gradient, products, *totals
+                loss, matrix, outcomes, sweep, self.layout, parameters, new_block(self.layout), sums
+            )
+            return *sums, *totals
 
         # The pieces depend on the shape alone and are added in order, whatever the thread count.
         rows, stride = last - first, BLOCK * every
@@ -264,10 +282,13 @@ class Design:
         for other in others:
             with np.errstate(invalid="ignore", over="ignore"):
                 sums = tuple(map(operator.iadd, sums, other))
-        gradient, products, value, mass, hessian_mass = sums
+        gradient, products, fourth_powers, value, mass, hessian_mass = sums
         hessian = np.empty((size, size) if hessian_every else (0, 0))
         if not fill_symmetric(products, hessian_mass or 1.0, hessian) <= _LARGEST_CURVATURE:
             raise unusable_values(self.features)
+        if reach is not None:
+            squares = np.maximum(products.diagonal()[1 : 1 + powers], 1e-100)
+            np.sqrt(np.fmin(fourth_powers, 1e200) / squares, out=reach)
         value /= (hessian_mass if hessian_every else mass) or 1
         return Derivatives(value, gradient[:size] / (mass or 1), hessian)
 
@@ -302,5 +323,5 @@ class Design:
         """Each row's loss, and its slope in the row's score."""
         scores = linear_scores(self.features, self.layout, parameters)
         values, slopes = np.empty((2, len(scores)))
-        fill_losses(loss, scores, self.target, values, slopes)
+        fill_losses(loss, scores, self.scaled_target, values, slopes)
         return values, slopes

@@ -17,18 +17,22 @@ from creditml.optimize.derivatives import Derivatives, by_secant
 from creditml.optimize.lazy import Lazy
 from creditml.optimize.newton import Solution, approach, minimise
 from creditml.optimize.penalty import Penalty
+from creditml.optimize.quadratic import Cholesky
 
 _PILOT_SHARE = 32  # A fit on as few as one row in this many starts the fit on all.
 _ROWS_FOR_A_HESSIAN = 600  # For each parameter. It then errs by under a tenth, and so does a step.
 # Past this expected decrement, a step on a quarter of the rows usually saves one on all of them.
 _NEAR_START = 1e-3
 _WIDE = 64  # The numeric columns from which a Hessian costs several gradients.
+# Scores that move this far change the curvature by about this share, and an error by half of it.
+_NEGLIGIBLE_MOVE = 2e-4
 
 
 class Effort(NamedTuple):
     tolerance: float | None = None
     most_steps: int | None = None
     warm: bool = False  # Start from the problem's last solution, as along a path.
+    for_errors: bool = False  # The solution's curvature must be that at its estimate.
 
 
 class Problem:
@@ -38,6 +42,7 @@ class Problem:
         self.design, self.loss = design, loss
         self._last: tuple[Floats, Derivatives] | None = None
         self._last_is_exact = True
+        self._reach = np.ones(design.size)  # Of each term, at the last exact Hessian.
 
     @Lazy
     def _thinning(self) -> int:
@@ -75,9 +80,21 @@ class Problem:
         """Unless `exact`, the Hessian may come from a sample of the rows, or from the last one."""
         exact = exact or not self._has_sketch or (self._thinning < 2 and not self._last)
         if not (self._last and self._last_is_exact >= exact and (point == self._last[0]).all()):
-            found = self.design.derivatives(self.loss, point) if exact else self._sketch(point)
+            found = self._in_full(point) if exact else self._sketch(point)
             self._last, self._last_is_exact = (point, found), exact
         return self._last[1]
+
+    def _in_full(self, point: Floats) -> Derivatives:
+        numeric = self._reach[1 : 1 + len(self.design.layout.numeric)]
+        return self.design.derivatives(self.loss, point, reach=numeric)
+
+    def _moves(self, step: Floats) -> Floats:
+        """How far each part of a step moves the scores of the rows that curve the loss along it.
+
+        A step that is tiny for most rows can be long for one with an extreme value.
+        """
+        # In a probit's tail, a move counts about as many times as the score is large.
+        return np.abs(step) * self._reach * (8 if isinstance(self.loss, ProbitLoss) else 1)
 
     def _sketch(self, point: Floats) -> Derivatives:
         if self._thinning > 1:
@@ -102,11 +119,23 @@ class Problem:
         self, penalty: Penalty, held: Flags, effort: Effort, guess: Floats | None = None
     ) -> Solution:
         """The `held` parameters stay at zero."""
+        solution = self._minimum(penalty, held, effort, guess)
+        if not (effort.for_errors and solution.curvature) or solution.runaway.any():
+            return solution
+        assert self._last  # Newton's method takes its last step without looking where it lands.
+        if self._moves(solution.estimate - self._last[0]).max() < _NEGLIGIBLE_MOVE:
+            return solution
+        hessian = penalty.stiffened(self.design.derivatives(self.loss, solution.estimate).hessian)
+        return replace(solution, curvature=Cholesky.of(hessian, solution.held))
+
+    def _minimum(
+        self, penalty: Penalty, held: Flags, effort: Effort, guess: Floats | None
+    ) -> Solution:
         # The last Hessian is off by about this much, and the estimate by its square.
         tolerance = effort.tolerance or (2e-5 if self._thinning > 1 else 1e-6)
         newton = partial(
             minimise, self.derivatives, penalty, held=held, tolerance=tolerance,
-            most_steps=effort.most_steps or 100,
+            most_steps=effort.most_steps or 100, lengths=self._moves,
         )  # fmt: skip
         if guess is None:
             guess = self._last[0] if effort.warm and self._last else self._pilot(penalty, held)

@@ -9,7 +9,8 @@ import numpy as np
 from creditml.kernels.arrays import Floats
 from creditml.kernels.losses import SquaredLoss
 from creditml.models.attribution import Scale
-from creditml.models.base import Regressor
+from creditml.models.base import Regressor, Rows
+from creditml.models.inputs import one_for_each_row
 from creditml.models.kind import Kind, Size
 from creditml.models.linear.base import LinearModel
 from creditml.models.linear.design import Design, linear_scores
@@ -54,10 +55,19 @@ class _LeastSquares(LinearModel, Regressor):
         leverage *= design.weight * (2 / design.weighing.total)
         if leverage.max() > 1 - 1e-8:
             return None
-        errors = linear_scores(design.features, design.layout, solution.estimate) - design.target
+        errors = linear_scores(design.features, design.layout, solution.estimate)
+        errors -= design.scaled_target
         errors /= 1 - leverage
-        forecasts = (design.target + errors) * design.target_unit + design.target_center
+        forecasts = (design.scaled_target + errors) * design.target_unit + design.target_center
         return np.clip(forecasts, 0, 1) if self.clip else forecasts
+
+    def _rows_to_fit(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        if sample_weight is not None:
+            return self.training_rows(X, y, sample_weight)
+        # On a few columns, writing a weight for each row would take as long as the fit.
+        features = self._training_matrix(X)
+        target = self._target(one_for_each_row(y, len(features)))
+        return Rows(features, target, np.broadcast_to(1.0, len(target)))
 
     def _problem(self, design: Design) -> Problem:
         return Squares(design.with_unit_target(), SquaredLoss())

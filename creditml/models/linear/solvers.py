@@ -69,10 +69,10 @@ NAMES = ("auto", *_ITERATIVE)
 
 
 def solve(
-    name: str, problem: Problem, penalty: Penalty, held: Flags, settings: Settings, warm: bool
+    name: str, problem: Problem, penalty: Penalty, held: Flags, settings: Settings, effort: Effort
 ) -> Solution:
     if name == "auto":
-        return problem.solve(penalty, held, Effort(settings.tol, settings.max_epochs, warm))
+        return problem.solve(penalty, held, effort)
     start = problem.null[0]
     if not penalty.sparse:  # Aliased terms are held, as Newton's method holds them.
         held = Cholesky.of(penalty.stiffened(problem.derivatives(start).hessian), held).held

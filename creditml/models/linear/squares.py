@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.kernels.arrays import Flags, Floats, Ints, frozen
 from creditml.kernels.threads import parallel_map, spans
 from creditml.models.linear.problem import Effort, Problem
 from creditml.optimize.derivatives import Derivatives, inner
@@ -108,7 +108,7 @@ class Squares(Problem):
         remainders = np.array([-curvature.solve(hessian[place]) for place in suspects])
         remainders[np.arange(len(suspects)), suspects] = 1
         left = design.squared_lengths(remainders.T / np.sqrt(hessian[suspects, suspects] / 2))
-        return inner(left, design.weight) < _ALIASED**2 * design.weighing.total
+        return inner(left, frozen(design.weight)) < _ALIASED**2 * design.weighing.total
 
     @Lazy
     def _triangle(self) -> Floats:
@@ -120,7 +120,7 @@ class Squares(Problem):
             triangle = np.empty((0, design.size + 1))
             for start, stop in spans(span[1] - span[0], rows_at_once):
                 rows = slice(span[0] + start, span[0] + stop)
-                block = np.column_stack([design.terms(rows), design.target[rows]])
+                block = np.column_stack([design.terms(rows), design.scaled_target[rows]])
                 triangle = _r_factor([triangle, block * roots[rows, None]])
             return triangle
 
@@ -145,7 +145,7 @@ class Squares(Problem):
         for span in spans(len(design.target), _CELLS_AT_ONCE // design.size):
             rows = slice(*span)
             terms = design.terms(rows).astype(np.longdouble)
-            total += ((terms @ estimate - design.target[rows]) * design.weight[rows]) @ terms
+            total += ((terms @ estimate - design.scaled_target[rows]) * design.weight[rows]) @ terms
         return np.asarray(2 * (total / design.weighing.total + penalty.l2 * estimate), np.float64)
 
     def _exact_loss(self, estimate: Floats) -> float:

@@ -51,3 +51,11 @@ def test_a_sampled_hessian_comes_with_the_exact_gradient():
     np.testing.assert_allclose(gradient, design.derivatives(LogLoss(), parameters).gradient)
     assert value == pytest.approx(sampled.derivatives(LogLoss(), parameters).value)
     np.testing.assert_allclose(hessian, sampled.derivatives(LogLoss(), parameters).hessian)
+
+
+def test_a_terms_reach_is_its_size_where_it_curves_the_loss():
+    design, dense, parameters = simulated_design(703, 7, (3,))
+    score, squares, reach = dense @ parameters, dense[:, 1:8] ** 2, np.empty(7)
+    curvature = design.weight * expit(score) * expit(-score)
+    design.derivatives(LogLoss(), parameters, reach=reach)
+    np.testing.assert_allclose(reach**2, curvature @ squares**2 / (curvature @ squares))

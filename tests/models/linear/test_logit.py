@@ -171,6 +171,14 @@ def test_a_flagged_special_code_that_the_pilot_misses_is_absorbed(code):
     np.testing.assert_allclose(model.forecast(features), expected, atol=1e-6)
 
 
+def test_a_code_and_its_flag_converge_though_their_rounding_hides_the_last_steps():
+    random = np.random.default_rng(1)
+    features = random.normal(size=(1000, 4))
+    target = features[:, 0] + features[:, 1] / 2 + random.logistic(size=1000) > 1
+    features[:20, 0], features[:, 3] = 999_999, np.arange(1000) < 20
+    assert LogisticRegression().fit(features, target).n_iter_ < 8
+
+
 def test_an_outlier_too_large_to_fit_around_is_refused():
     features = X.copy()
     features[np.flatnonzero(Y)[5], 0] = 1e40
