@@ -60,7 +60,8 @@ def _pairs(column: pl.Series) -> Ints | None:
     key, row = pl.col("key"), pl.col("row")
     rows = column.rename("key").to_frame().with_row_index("row")
     some = rows.filter(key.is_not_null() & (key.hash() % stride == 0))
-    some = some.filter(key.is_in(filled_values(some["key"].unique()).implode()))
+    if values.is_text(column):
+        some = some.filter(key.is_in(filled_values(some["key"].unique()).implode()))
     # Rows that stand together in a file may be alike for that reason alone.
     chosen = some.group_by(key).agg(row.bottom_k_by(row.hash(), 2)).filter(row.list.len() == 2)
     if len(chosen) < FEWEST_OWNERS:

@@ -150,12 +150,11 @@ def _leave_out_by_origin(draft: Draft, dates: dict[str, pl.Series], own: pl.Seri
 
 def _leave_out_suspects(draft: Draft, source: Source) -> Sample:
     """Audit until nothing is found, since a column may find a new partner when another goes."""
-    frame = read_columns(_scenario(draft), source).frame
+    scenario = _scenario(draft)
+    table = prepare_table(scenario, read_columns(scenario, source).frame)
+    labels = label_loans(scenario, table)
+    sample = build_sample(scenario, table, labels.labels)
     while True:
-        scenario = _scenario(draft)
-        table = prepare_table(scenario, frame)
-        labels = label_loans(scenario, table)
-        sample = build_sample(scenario, table, labels.labels)
         found = audit_loans(scenario, table, sample, labels).suspects
         suspects = {name: sign.evidence for name, sign in found.items()}
         for name in [] if scenario.target.panel else draft.features:
@@ -165,6 +164,7 @@ def _leave_out_suspects(draft: Draft, source: Source) -> Sample:
             return sample
         for name, evidence in suspects.items():
             draft.leave_out(name, Reason(LEAK, evidence))
+        scenario = _scenario(draft)
 
 
 def _choose_scheme(draft: Draft, sample: Sample) -> None:

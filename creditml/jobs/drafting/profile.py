@@ -1,5 +1,6 @@
 """What a column is, judged from its own name and values, with no look at the outcome."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -64,10 +65,7 @@ def reasons_by_column(
 def _why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | None:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Time, pl.Duration):
         return Reason("unreadable", f"it holds {column.dtype} values")
-    distinct = column.unique()
-    is_tidy = values.is_text(column) and values.trimmed(distinct).equals(distinct)
-    filled = column.drop_nulls() if is_tidy else filled_values(column)
-    distinct = filled_values(distinct).unique()
+    filled, distinct = _filled_and_distinct(column)
     if filled.is_empty():
         return Reason("empty")
     if len(distinct) == 1 and len(column) - len(filled) < max(1, 0.01 * len(column)):
@@ -83,6 +81,23 @@ def _why_unusable(column: pl.Series, doubt: CreditmlError | None) -> Reason | No
     if values.is_text(column) and len(distinct) > min(_MOST_CATEGORIES, max(20, len(filled) / 2)):
         return _why_not_categories(column, distinct, len(filled))
     return None
+
+
+def _filled_and_distinct(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    distinct = _distinct(column)
+    if not values.is_text(column):
+        return column.drop_nulls(), distinct
+    if (tidy := values.trimmed(distinct)).equals(distinct):
+        return column.drop_nulls(), tidy
+    return filled_values(column), tidy.drop_nulls().unique()
+
+
+def _distinct(column: pl.Series) -> pl.Series:
+    """Without null."""
+    if column.dtype not in (pl.Float64, pl.Int64):
+        return column.unique().drop_nulls()
+    numbers = np.sort(column.drop_nulls().to_numpy())  # Several times quicker than Polars.
+    return pl.Series(np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]))
 
 
 def filled_values(column: pl.Series) -> pl.Series:
@@ -126,7 +141,7 @@ def special_codes(column: pl.Series) -> list[int]:
     """Values that look like codes for "unknown": small negatives, or nines, set apart."""
     if not column.dtype.is_numeric():
         return []
-    numbers = column.unique().cast(pl.Float64).to_numpy()
+    numbers = _distinct(column).cast(pl.Float64).to_numpy()
     distinct = np.sort(numbers[np.isfinite(numbers)])
     if len(distinct) < 8:
         return []
@@ -144,15 +159,14 @@ def _is_nines(code: float) -> bool:
 
 
 def _protected(name: str, distinct: pl.Series) -> str | None:
+    few = distinct.to_list() if values.is_text(distinct) and len(distinct) <= 12 else []
     for attribute, words in _PROTECTED.items():
         if mentions(name, words) and not mentions(name, "list"):
             return attribute
-        if values.is_text(distinct) and len(distinct) <= 12:
-            found = distinct.str.to_lowercase().str.contains(_PROTECTED_VALUES[attribute])
-            if found.sum() >= (1 if attribute == "marital status" else 2):
-                return attribute
-    is_m_or_f = values.is_text(distinct) and set(distinct.head(3).str.to_uppercase()) == {"M", "F"}
-    return "sex" if is_m_or_f else None
+        found = [one for one in few if re.search(_PROTECTED_VALUES[attribute], one.lower())]
+        if len(found) >= (1 if attribute == "marital status" else 2):
+            return attribute
+    return "sex" if {one.upper() for one in few} == {"M", "F"} else None
 
 
 def _can_be_categories(column: pl.Series) -> bool:
