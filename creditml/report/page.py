@@ -10,29 +10,52 @@ import base64
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import polars as pl
+from jinja2.bccache import Bucket
 
+from creditml.kernels.jit import cache_folder
 from creditml.report import grids
 from creditml.report.findings import Findings
 from creditml.report.fits import fit_sections
 from creditml.tasks import task_module
+from creditml.version import __version__
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    optimized=False,  # Folding constants takes longer than one page saves by it.
-)
+
+class _ForgivingCache(jinja2.FileSystemBytecodeCache):
+    """A damaged file or a full disk costs a compilation, never the job."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    """Compiling them takes several times as long as drawing a page, so it is kept with kernels."""
+    folder, pattern = cache_folder(), f"template-{__version__}-{jinja2.__version__}-%s"
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # Folding constants takes longer than one page saves by it.
+        bytecode_cache=_ForgivingCache(str(folder), pattern) if folder else None,
+    )
 
 
 def template(name: str) -> jinja2.Template:
-    return _TEMPLATES.get_template(name)
+    return _templates().get_template(name)
 
 
 def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> str:

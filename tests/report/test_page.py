@@ -7,7 +7,7 @@ import pytest
 
 import creditml
 from creditml.loans.simulation import simulate_loans
-from creditml.report import formats
+from creditml.report import formats, page
 from creditml.report.page import render_report
 from tests.jobs import small_book
 from tests.jobs.small_book import LOGIT, loans, scenario
@@ -129,3 +129,16 @@ def test_the_report_holds_no_borrower_no_path_and_nothing_to_fetch():
 )
 def test_formats(show, value, expected):
     assert show(value) == expected
+
+
+def test_a_template_is_the_same_from_a_cache_that_is_sound_cut_or_gone(tmp_path, monkeypatch):
+    def drawn(folder):
+        monkeypatch.setattr(page, "cache_folder", lambda: folder)
+        return page._templates.__wrapped__().get_template("slider.js").render()
+
+    expected = drawn(None)
+    assert drawn(tmp_path) == expected
+    (file,) = tmp_path.iterdir()
+    assert drawn(tmp_path) == expected
+    file.write_bytes(file.read_bytes()[:30])
+    assert drawn(tmp_path) == drawn(tmp_path / "gone") == expected
