@@ -8,12 +8,13 @@ from creditml.kernels.arrays import Floats, Ints
 
 # The lowest PD of grades 1 to 10. The scale is fixed, so it learns nothing from any row.
 SCALE = np.append(0, 0.0025 * 2.0 ** np.arange(9))
+_DECISIONS = pl.Series(["approve", "decline"])
 
 
 def decide(predictions: Floats, z: Floats) -> dict[str, pl.Series]:
     """The `z` and `decision` columns."""
-    declined = pl.Series(predictions >= z).cast(pl.UInt32)
-    return {"z": pl.Series(z), "decision": pl.Series(["approve", "decline"]).gather(declined)}
+    declined = pl.Series((predictions >= z).astype(np.uint32))
+    return {"z": pl.Series(z), "decision": _DECISIONS[declined]}
 
 
 def read_cost(column: pl.Series, rows: Ints, key: str, blanks: bool = False) -> Floats:

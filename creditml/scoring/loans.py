@@ -31,9 +31,7 @@ def results(batch: Batch) -> dict[str, pl.Series]:
         }
         columns = decide(batch.predictions, cutoff.of_rows(costs, len(batch.rows)))
         declined = (columns["decision"] == "decline").to_numpy()
-        columns["decision"] = columns["decision"].cast(
-            _DECISIONS
-        )  # Far quicker to count and write.
+        columns["decision"] = columns["decision"].cast(_DECISIONS)  # Quicker to count and write.
     columns["grade"] = grades_of(batch.pipeline.record, batch.predictions)
     columns["points"] = pl.Series(_points(batch))
     columns |= _expected_loss(batch)
@@ -47,7 +45,7 @@ def grades_of(record: Mapping[str, Any], predictions: Floats) -> pl.Series:
     grades = np.zeros(len(predictions), np.int16)
     for limit in record.get("grades") or SCALE:  # Quicker than a search, for so few.
         grades += predictions >= limit
-    return pl.Series(np.maximum(grades, 1), dtype=pl.Int64)
+    return pl.Series(np.maximum(grades, 1, dtype=np.int64))
 
 
 def _points(batch: Batch) -> Floats:

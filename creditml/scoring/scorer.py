@@ -4,6 +4,7 @@ import datetime
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -133,7 +134,8 @@ class Scorer:
         predictions = pipeline.predict(columns, rows)
         name = self._task.PREDICTION
         rule = "A value is too large for the model."
-        values.refuse(pl.Series(name, predictions), ~np.isfinite(predictions), rows, rule)
+        predicted = pl.Series(name, predictions)
+        values.refuse(predicted, ~np.isfinite(predictions), rows, rule)
         more = self._task.results(Batch(pipeline, table, columns, rows, predictions, self.reasons))
         decision = {"decision": more.pop("decision")} if "decision" in more else {}
         for decided in decision.values() if self.tallies else ():
@@ -143,7 +145,8 @@ class Scorer:
             for feature, one in reference["features"].items():
                 counts.tallies[feature] = drift.tally(one, columns[feature])
         unseen = _unseen(pipeline, columns, len(rows), counts)
-        return pl.DataFrame({name: predictions} | decision | more | unseen), counts
+        results = {name: predicted} | decision | more | unseen
+        return pl.DataFrame([one.alias(name) for name, one in results.items()]), counts
 
 
 def _read(piece: Piece, schema: Schema, rows: Ints, counts: Counts) -> tuple[pl.DataFrame, Columns]:
@@ -228,4 +231,9 @@ def _as_given(ids: pl.Series) -> pl.Series:
 
 
 def _repeat(text: str | None, rows: int) -> pl.Series:
-    return pl.Series([text], dtype=pl.Enum([text or ""])).new_from_index(0, rows)
+    return _once(text).new_from_index(0, rows)
+
+
+@lru_cache
+def _once(text: str | None) -> pl.Series:
+    return pl.Series([text], dtype=pl.Enum([text or ""]))
