@@ -11,7 +11,6 @@ import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +18,20 @@ import jinja2
 import polars as pl
 from jinja2.bccache import Bucket
 
-from creditml.kernels.jit import cache_folder
 from creditml.report import grids
 from creditml.report.findings import Findings
 from creditml.report.fits import fit_sections
 from creditml.tasks import task_module
 from creditml.version import __version__
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    optimized=False,  # Folding constants takes longer than one page saves by it.
+)
 
 
 class _ForgivingCache(jinja2.FileSystemBytecodeCache):
@@ -39,23 +46,14 @@ class _ForgivingCache(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    """Compiling them takes several times as long as drawing a page, so it is kept with kernels."""
-    folder, pattern = cache_folder(), f"template-{__version__}-{jinja2.__version__}-%s"
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        optimized=False,  # Folding constants takes longer than one page saves by it.
-        bytecode_cache=_ForgivingCache(str(folder), pattern) if folder else None,
-    )
+def keep_templates_in(folder: Path | None) -> None:
+    """Compiling takes far longer than drawing. The files are code, so give a private folder."""
+    pattern = f"template-{__version__}-{jinja2.__version__}-%s"
+    _TEMPLATES.bytecode_cache = _ForgivingCache(str(folder), pattern) if folder else None
 
 
 def template(name: str) -> jinja2.Template:
-    return _templates().get_template(name)
+    return _TEMPLATES.get_template(name)
 
 
 def render_report(tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> str:

@@ -133,8 +133,9 @@ def test_formats(show, value, expected):
 
 def test_a_template_is_the_same_from_a_cache_that_is_sound_cut_or_gone(tmp_path, monkeypatch):
     def drawn(folder):
-        monkeypatch.setattr(page, "cache_folder", lambda: folder)
-        return page._templates.__wrapped__().get_template("slider.js").render()
+        monkeypatch.setattr(page, "_TEMPLATES", page._TEMPLATES.overlay())  # Nothing in memory.
+        page.keep_templates_in(folder)
+        return page.template("slider.js").render()
 
     expected = drawn(None)
     assert drawn(tmp_path) == expected
