@@ -12,7 +12,7 @@ from creditml.evaluation.metrics import auc
 from creditml.evaluation.ranking import Ranking
 from creditml.features.categories import BLANK, Categories
 from creditml.features.encoder import Column
-from creditml.kernels.arrays import Flags, Floats, Ints
+from creditml.kernels.arrays import Flags, Floats
 
 _BINS = 32
 
@@ -34,10 +34,11 @@ class Tally:
             codes = (column.codes - blanks) % (len(labels) + 1)
             events, others = (_sums(codes, side, len(labels) + 1) for side in (event, ~event))
             return cls(labels, events, others, sampled)
-        sides = [np.sort(column[side]) for side in (event, ~event)]
-        values = np.unique(np.append(column, np.nan))
-        events, others = (_sizes(side.searchsorted(values, "right")) for side in sides)
-        return cls(values[:-1], events, others, sampled)
+        values, rows = np.unique(np.append(column, np.nan), return_counts=True)
+        rows[-1] -= 1  # The blank that was added, so that blanks always have their place.
+        places = values.searchsorted(np.sort(column[event]))
+        events = np.bincount(places, minlength=len(values)).astype(np.float64)
+        return cls(values[:-1], events, rows - events, sampled)
 
     @property
     def ordered(self) -> bool:
@@ -87,7 +88,3 @@ class Tally:
 
 def _sums(levels: NDArray[Any], counts: Floats | Flags, length: int = 0) -> Floats:
     return np.bincount(levels, counts, length).astype(np.float64)
-
-
-def _sizes(ends: Ints) -> Floats:
-    return np.diff(ends, prepend=0).astype(np.float64)
