@@ -32,7 +32,7 @@ def volume_table(scores: pl.DataFrame) -> pl.DataFrame:
             period,
             one["score"].count(),
             one["score"].null_count(),
-            one["score"].mean(),
+            one["score"].rechunk().mean(),  # Or its last bit would depend on how it was read.
             (~one["declined"]).mean(),
         )
         for period, one in by_period(scores).items()
