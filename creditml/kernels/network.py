@@ -17,6 +17,7 @@ from creditml.kernels.jit import kernel
 from creditml.kernels.lanes import LANES, every, load, multiply_add, store, total
 from creditml.kernels.losses import Loss, loss_terms
 from creditml.kernels.maths import dot
+from creditml.kernels.ramps import fill_ramps
 from creditml.kernels.steps import Walker, take_step
 from creditml.kernels.tiles import add_lanes, multiply
 from creditml.kernels.units import (
@@ -53,8 +54,8 @@ class Wiring(NamedTuple):
     activation: int
     normalise: bool
     columns: Ints  # The column behind each input.
-    in_order: bool  # Input i comes from column i.
-    ramps: Floats  # The origins, slopes, lows and highs: each input is a clipped straight line.
+    in_order: bool  # The inputs are all the columns, in order, with no padding.
+    ramps: Floats  # The origins, slopes, lows and highs of the inputs, padded to a quad.
     categories: Ints  # For each categorical column, (column, its first row of weights, levels).
 
 
@@ -84,30 +85,27 @@ def _layer(layers: Ints, place: int) -> Layer:
     return Layer(row[0], row[1], row[2], row[3], row[4], row[5])
 
 
-@kernel(inline=True)
-def _fill_ramps(values: Floats, ramps: Floats, out: Singles) -> None:
-    for i in range(ramps.shape[1]):
-        value, low, high = (values[i] - ramps[0, i]) * ramps[1, i], ramps[2, i], ramps[3, i]
-        value = value if value > low else low
-        out[i] = value if value < high else high
-
-
 @kernel()
-def _read_rows(wiring: Wiring, features: Floats, rows: Ints, work: Work) -> None:
+def _read_rows(wiring: Wiring, features: Floats, rows: Ints, work: Work) -> float:
+    """Fill the inputs and the codes. If the result is finite, all the rows' cells are."""
     columns, categories, gathered = wiring.columns, wiring.categories, work.gathered
-    depth, length = wiring.layers[0, 1], features.shape[1]
+    depth, length, check = wiring.layers[0, 1], features.shape[1], 0.0
     for place in range(len(rows)):
-        coming = rows[min(place + _AHEAD, len(rows) - 1)] * length
-        for cell in range(0, length + _LINE - 1, _LINE):
-            prefetch(features, coming + cell)
-        row, inputs = features[rows[place]], work.values[0, place * depth :]
-        for i in range(0 if wiring.in_order else len(columns)):
-            gathered[i] = row[np.uint64(columns[i])]
-        _fill_ramps(row if wiring.in_order else gathered, wiring.ramps, inputs)
+        row, coming = features[rows[place]], features[rows[min(place + _AHEAD, len(rows) - 1)]]
+        inputs = work.values[0, place * depth :]
+        if not wiring.in_order:
+            for cell in range(0, length + _LINE - 1, _LINE):
+                prefetch(coming, cell)
+            for i in range(len(columns)):
+                gathered[i] = row[np.uint64(columns[i])]
+            check += dot(row, row, length)
+        values, next_values = (row, coming) if wiring.in_order else (gathered, gathered)
+        check += fill_ramps(values, wiring.ramps, inputs, next_values)
         for i in range(len(categories)):
             code = row[categories[i, 0]]
             known = 0 <= code < categories[i, 2]
             work.codes[place, i] = categories[i, 1] + int64(code) if known else -1
+    return check
 
 
 @kernel()
@@ -244,7 +242,6 @@ def add_scores(
     wiring: Wiring,
     points: Singles,
     features: Floats,
-    cells: Floats,
     rows: Ints,
     work: Work,
     dropout: Dropout,
@@ -252,19 +249,18 @@ def add_scores(
 ) -> float:
     """Add each network's scores of the `rows`, which are all in order, to `scores`.
 
-    Return the sum of squares of the `cells`, the features flat: if it is finite, they all are.
+    If the result is finite, all their features are.
     """
-    squares, length = 0.0, features.shape[1]
+    check = 0.0
     for start in range(0, len(rows), len(work.codes)):
         batch = rows[start : start + len(work.codes)]
-        _read_rows(wiring, features, batch, work)
-        squares += dot(cells[start * length :], cells[start * length :], len(batch) * length)
+        check += _read_rows(wiring, features, batch, work)
         for member in range(len(points)):
             _forward(wiring, points[member], work, len(batch), dropout, _NO)
             _fill_scores(wiring, points[member], work, len(batch))
             for row in range(len(batch)):
                 scores[start + row] += work.scores[row]
-    return squares
+    return check
 
 
 @kernel()

@@ -9,6 +9,7 @@ import numpy as np
 from creditml.kernels.arrays import Floats, Ints, Singles, frozen
 from creditml.kernels.lanes import LANES, aligned
 from creditml.kernels.network import Dropout, Layer, Wiring, Work, add_scores
+from creditml.kernels.quads import QUAD
 from creditml.kernels.threads import parallel_map, spans, thread_count
 from creditml.kernels.tiles import TILE_ROWS
 from creditml.kernels.units import VARIANCE_FLOOR
@@ -54,10 +55,12 @@ class Architecture:
         self._widest = max(LANES, *depths)
         coded = np.flatnonzero(levels)
         firsts = depths[0] + np.cumsum(levels[coded]) - levels[coded]
+        lines = np.zeros((4, max(self.inputs[0], QUAD)))
+        lines[:, : self.inputs[0]] = ramps.lines.T
+        in_order = len(levels) >= QUAD and np.array_equal(ramps.columns, np.arange(len(levels)))
         self.wiring = Wiring(
             np.array(self.layers, np.int64), self.hidden, form.activation, bool(form.normalise),
-            np.array(ramps.columns), np.array_equal(ramps.columns, np.arange(self.inputs[0])),
-            np.array(ramps.lines.T, order="C"),
+            np.array(ramps.columns), in_order, lines,
             np.column_stack([coded, firsts, levels[coded]]),
         )  # fmt: skip
 
@@ -118,7 +121,7 @@ class Architecture:
             sums=lines[0],
             scores=np.empty(rows),
             zeros=lines[1],
-            gathered=np.empty(self.inputs[0]),
+            gathered=np.zeros(self.wiring.ramps.shape[1]),
             codes=np.zeros((rows, len(self.wiring.categories)), np.int64),
         )
 
@@ -130,10 +133,10 @@ class Architecture:
         def fill(span: tuple[int, int]) -> None:
             rows = frozen(np.ascontiguousarray(features[slice(*span)]))
             order, out = np.arange(len(rows)), scores[slice(*span)]
-            squares = add_scores(
-                self.wiring, weights, rows, rows.ravel(), order, self.work(_BLOCK), NO_DROPOUT, out
+            check = add_scores(
+                self.wiring, weights, rows, order, self.work(_BLOCK), NO_DROPOUT, out
             )
-            if not (math.isfinite(squares) or np.isfinite(rows).all()):
+            if not (math.isfinite(check) or np.isfinite(rows).all()):
                 raise unusable_values(features)
 
         # No row's score depends on another's, so the cut may follow the thread count.

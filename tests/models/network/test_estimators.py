@@ -198,6 +198,19 @@ def test_scoring_refuses_a_value_that_is_not_finite(value):
         MLPClassifier(max_iter=1).fit(X, Y).predict(np.vstack([X, [0, 0, 0, value]]))
 
 
+@pytest.mark.parametrize("pieces", [None, 1, 3])
+@pytest.mark.parametrize("columns", [2, 4, 7])
+def test_scoring_refuses_a_blank_in_any_column_even_one_that_makes_no_input(columns, pieces):
+    features = np.random.default_rng(0).normal(size=(60, columns))
+    features[:, -1] = 1
+    model = MLPRegressor(max_iter=1, n_pieces=pieces).fit(features, features[:, 0])
+    for column in range(columns):
+        blanked = features.copy()
+        blanked[50, column] = np.nan
+        with pytest.raises(CreditmlError, match=f"row 50 of column {column}"):
+            model.predict(blanked)
+
+
 def test_pieces_tell_apart_the_rare_values_of_a_count_that_is_mostly_zero():
     counts = np.append(np.zeros(2000), np.arange(1, 21).repeat(5))[:, None]
     target = np.minimum(counts[:, 0], 20 - counts[:, 0])  # No one straight piece can follow it.
