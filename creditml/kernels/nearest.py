@@ -199,5 +199,6 @@ def search_panels(stock: Stock, search: Search, stages: Ints, tile: Singles, gue
                         break
                     _shrink(stock, search, query, search.wanted)
             start += len(panels)
-        for query in range(queries):
+        guessed = guess and start <= at_once and stage + 1 < len(stages)  # From these very rows.
+        for query in range(0 if guessed else queries):
             _shrink(stock, search, query, stages[stage, 1])
