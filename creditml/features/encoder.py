@@ -108,24 +108,30 @@ class Encoder:
 
 
 def fit_encoder(
-    style: Style, columns: Columns, rows: Ints, target: Floats, weight: Floats, groups: Ints | None
+    style: Style,
+    columns: Columns,
+    rows: Ints | None,
+    target: Floats,
+    weight: Floats,
+    groups: Ints | None,
 ) -> Encoder:
-    """Learn from the given rows of `columns`. The other arrays hold those rows alone."""
+    """Learn from the `rows` of `columns`, or else all. The other arrays hold those rows alone."""
     if not weight.all():
-        kept = weight > 0
-        rows, target, weight = rows[kept], target[kept], weight[kept]
+        kept = np.flatnonzero(weight > 0)
+        rows, target, weight = kept if rows is None else rows[kept], target[kept], weight[kept]
         groups = None if groups is None else groups[kept]
     style, training = style.settled(), Training(target, frozen(weight), groups)
-    names, index = list(columns), as_index(rows)
+    names, index = list(columns), slice(None) if rows is None else as_index(rows)
 
     def fit(place: int) -> Step:
         return _fit_step(style, names[place], _take(columns[names[place]], index), training)
 
-    encoder = Encoder(each_column(fit, len(names), len(rows)))
+    encoder = Encoder(each_column(fit, len(names), len(weight)))
     if style.degree > 1 or style.interactions:
         encoder = replace(encoder, terms=_plan(style, encoder))
     if style.components:
-        components = fit_components(encoder.transform(columns, rows), weight, style.components)
+        mapped = encoder.fill(columns, index, np.empty((encoder.width, len(weight))))
+        components = fit_components(mapped, weight, style.components)
         encoder = replace(encoder, components=components)
     return encoder
 

@@ -9,6 +9,7 @@ from creditml.evaluation.evidence import Outcomes
 from creditml.evaluation.quantiles import sample_rows
 from creditml.kernels.arrays import Floats, Ints
 from creditml.kernels.evidence import LEAST_SUPPORT
+from creditml.optimize.lazy import Lazy
 
 Transform = Literal["none", "standard", "minmax", "rank", "woe"]
 CategoryForm = Literal["woe", "one_hot"]
@@ -49,9 +50,13 @@ class Training:
 
     def __init__(self, target: Floats, weight: Floats, groups: Ints | None) -> None:
         self.target, self.weight, self.groups = target, weight, groups
-        self.sampled = sample_rows(len(target))  # Enough for quantiles.
         self._outcomes: Outcomes | None = None
         self._lock = threading.Lock()  # Python 3.11's cached_property has one for all instances.
+
+    @Lazy
+    def sampled(self) -> Ints | slice:
+        """Enough rows for quantiles."""
+        return sample_rows(len(self.target))
 
     @property
     def outcomes(self) -> Outcomes:

@@ -77,7 +77,7 @@ class Transformer(Estimator):
             codes = for_each_column("special_codes", special, names, ())
             style = style._replace(special=dict(zip(names, codes, strict=True)))
         columns, by_column = _columns(features, names, labels)
-        self.encoder_ = fit_encoder(style, columns, np.arange(rows), target, weight, None)
+        self.encoder_ = fit_encoder(style, columns, None, target, weight, None)
         return columns, by_column
 
     def _target(self, y: np.ndarray) -> Floats:

@@ -6,6 +6,7 @@ from creditml.kernels.arrays import Floats
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits, prefetch
 from creditml.kernels.jit import kernel
 from creditml.kernels.ordering import MAGNITUDE, in_order
+from creditml.kernels.quads import QUAD, load_tile, store, transposed
 
 _BLOCK = 64  # Rows whose columns stay in the nearest cache together.
 _LINE = 8  # Floats in a cache line.
@@ -13,16 +14,23 @@ _LINE = 8  # Floats in a cache line.
 
 @kernel()
 def transpose_rows(by_row: Floats, span: tuple[int, int], by_column: Floats) -> None:
-    for start in range(span[0], span[1], _BLOCK):
-        block, coming = by_row[start : min(start + _BLOCK, span[1])], start + _BLOCK
-        for column in range(len(by_column)):
-            # The processor cannot follow so many streams. A prefetch past the end does no harm.
-            for offset in range(0, _BLOCK, _LINE):
-                prefetch(by_row, coming * len(by_column) + column * _BLOCK + offset)
-                prefetch(by_column, column * len(by_row) + coming + offset)
-            out = by_column[column, start:]
-            for row in range(len(block)):
-                out[row] = block[row, column]
+    rows, columns = by_row.shape
+    tiled = span[1] - (span[1] - span[0]) % QUAD if columns >= QUAD else span[0]
+    for start in range(span[0], tiled, _BLOCK):
+        for strip in range(0, columns, QUAD):
+            column = min(strip, columns - QUAD)  # The last two strips may overlap.
+            for row in range(start, min(start + _BLOCK, tiled), QUAD):
+                # The processor cannot follow so many streams. A prefetch past the end does no harm.
+                coming = (start + _BLOCK) * columns + column * _BLOCK + (row - start) * QUAD
+                prefetch(by_row, coming)
+                prefetch(by_row, coming + _LINE)
+                tile = transposed(load_tile(by_row, row * columns + column, columns))
+                for line in range(QUAD):
+                    prefetch(by_column, (column + line) * rows + row + _BLOCK)
+                    store(by_column, (column + line) * rows + row, tile[line])
+    for column in range(columns):
+        for row in range(tiled, span[1]):
+            by_column[column, row] = by_row[row, column]
 
 
 @kernel()
@@ -92,6 +100,15 @@ def sum_powers(
 @kernel()
 def apply_line(values: Floats, origin: float, slope: float, blank: float, out: Floats) -> None:
     """Overwrite `out` with (value - origin) x slope, and `blank` for NaN."""
+    # In place, the loop vectorises only if the compiler can see that the arrays are one.
+    if values.ctypes.data == out.ctypes.data:
+        _fill_line(out, origin, slope, blank, out)
+    else:
+        _fill_line(values, origin, slope, blank, out)
+
+
+@kernel(inline=True)
+def _fill_line(values: Floats, origin: float, slope: float, blank: float, out: Floats) -> None:
     for row in range(len(values)):
         value = values[row]
         rise = (value - origin) * slope

@@ -7,7 +7,7 @@ from creditml.models.by_column import columns_of, means_and_deviations
 RANDOM = np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("shape", [(1, 3), (65, 2), (33_000, 5)])
+@pytest.mark.parametrize("shape", [(1, 3), (65, 2), (3, 8), (131, 7), (33_000, 5), (2_501, 501)])
 def test_columns_are_the_transpose(shape):
     features = RANDOM.normal(size=shape)
     np.testing.assert_array_equal(columns_of(features), features.T)
