@@ -1,5 +1,7 @@
 """Rows in order of score, with ties together: one sort for AUC, ROC and every threshold."""
 
+import math
+
 import numpy as np
 
 from creditml.kernels import ranks
@@ -45,7 +47,7 @@ class Ranking:
             return 0.0
         lower = self.scores[place - 1]
         middle = (lower + self.scores[place]) / 2 if place < len(self.scores) else 1.0
-        return float(max(middle, np.nextafter(lower, 2)))
+        return float(max(middle, math.nextafter(lower, 2)))
 
     def _sum(self, values: Floats, running: bool) -> Floats:
         assert len(values) == len(self.order)

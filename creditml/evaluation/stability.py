@@ -1,5 +1,7 @@
 """The population stability index (PSI): how far a distribution has moved over fixed bins."""
 
+import math
+
 import numpy as np
 
 from creditml.evaluation.cells import edges_below
@@ -15,12 +17,14 @@ def psi(expected: Floats, actual: Floats, expected_rows: float, actual_rows: flo
     The arrays hold counts, weights or shares. The rows are the two sample sizes (effective ones,
     if weighted). An empty bin counts as half a row, but never as more than the other side's share.
     """
-    expected, actual = expected / np.sum(expected), actual / np.sum(actual)
-    used = (expected > 0) | (actual > 0)
-    expected, actual = expected[used], actual[used]
-    before = np.where(expected > 0, expected, np.minimum(0.5 / expected_rows, actual))
-    after = np.where(actual > 0, actual, np.minimum(0.5 / actual_rows, expected))
-    return float(np.sum((after - before) * np.log(after / before)))
+    shares = ((side / side.sum()).tolist() for side in (expected, actual))
+    index = 0.0
+    for before, after in zip(*shares, strict=True):
+        if before > 0 or after > 0:
+            before = before if before > 0 else min(0.5 / expected_rows, after)
+            after = after if after > 0 else min(0.5 / actual_rows, before)
+            index += (after - before) * math.log(after / before)
+    return float(index)
 
 
 def critical_psi(bins: int, expected_rows: float, actual_rows: float) -> float:

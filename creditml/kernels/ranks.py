@@ -78,10 +78,11 @@ def last_peak(order: Ints, ends: Flags, values: Floats) -> int:
     """
     ties, found, total, gross, peak = 0, 0, 0.0, 0.0, 0.0
     for place in range(len(order)):
+        prefetch(values, order[min(place + _AHEAD, len(order) - 1)])
         value = values[order[place]]
         total, gross = total + value, gross + abs(value)
         if ends[place]:
-            ties, peak = ties + 1, max(peak, total)
+            ties, peak = ties + 1, total if total > peak else peak
             found = ties if total >= peak - _ROUNDING * gross else found
     return found
 
