@@ -19,6 +19,7 @@ from creditml.kernels.distances import (
 from creditml.kernels.lanes import LANES, aligned
 from creditml.kernels.nearest import Search, Stock, search_panels
 from creditml.kernels.threads import parallel_map, spans
+from creditml.models.by_column import row_spans
 from creditml.models.linear.design import unusable_values
 
 Result = TypeVar("Result")
@@ -37,7 +38,8 @@ class Neighbours(NamedTuple):
 
 def finite(features: Floats) -> Floats:
     """The features, if they hold no blank and no infinity, to which there is no distance."""
-    if not np.isfinite(features).all():
+    pieces = (features[slice(*span)] for span in row_spans(features))
+    if not all(parallel_map(lambda rows: np.isfinite(rows).all(), pieces)):
         raise unusable_values(features)
     return features
 

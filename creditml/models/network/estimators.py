@@ -14,7 +14,7 @@ from creditml.models.attribution import Scale
 from creditml.models.base import Classifier, Regressor, Rows
 from creditml.models.by_column import means_and_deviations
 from creditml.models.inputs import Bounds, Choices, count_levels
-from creditml.models.linear.design import unusable_values
+from creditml.models.nearest import finite
 from creditml.models.network.fitted import MOST_LAYERS, UNITS, FittedNetwork
 from creditml.models.network.ramps import piece_ramps, standardising_ramps
 from creditml.models.network.trainer import Habits, Trainer, mean_loss
@@ -117,9 +117,7 @@ class Perceptron(FittedNetwork):
         With `validation`, the last epoch's weights stay, and the caller may `keep_rounds`.
         """
         features = frozen(np.ascontiguousarray(self._training_matrix(X)))
-        rows = Rows(features, *self._outcomes(y, sample_weight, len(features)))
-        if not np.isfinite(features).all():
-            raise unusable_values(features)
+        rows = Rows(finite(features), *self._outcomes(y, sample_weight, len(features)))
         if not rows.weight.all():
             rows = some_rows(rows, np.flatnonzero(rows.weight))
         self.levels_ = count_levels(rows.features, self.categorical_features, blanks=False)
