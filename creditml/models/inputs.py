@@ -29,7 +29,8 @@ class Bounds(NamedTuple):
     def check(self, name: str, value: Any) -> None:
         if value is None and self.optional:
             return
-        typed = isinstance(value, Integral if self.whole else Real) and not isinstance(value, bool)
+        types = (int, Integral) if self.whole else (float, int, Real)  # Plain types are quicker.
+        typed = isinstance(value, types) and not isinstance(value, bool)
         inside = typed and self.least <= value <= self.most and value < np.inf
         if inside and (value > self.least or not self.above):
             return
