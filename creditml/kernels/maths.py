@@ -71,8 +71,9 @@ def chances(score: float) -> tuple[float, float]:
 @kernel()
 def fill_probabilities(scores: Floats, out: Floats) -> None:
     """Overwrite `out` (rows x 2) with the probabilities of class 0 and class 1."""
+    cells = out.flat  # The loop vectorises only with a known stride.
     for row in range(len(scores)):
-        out[row, 1], out[row, 0] = chances(scores[row])
+        cells[2 * row + 1], cells[2 * row] = chances(scores[row])
 
 
 @kernel()
