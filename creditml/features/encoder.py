@@ -30,6 +30,9 @@ from creditml.models.by_column import each_column
 __all__ = ["Column", "Columns", "Encoder", "Step", "Style", "as_index", "fit_encoder"]
 Column = Floats | Categories
 Columns = Mapping[str, Column]
+# A straight line is fitted or applied so quickly that its rows count for this much less. On short
+# columns, threads would only wait for each other's turns in Python.
+_LINE_DISCOUNT = 3
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,11 @@ class Encoder:
     def _firsts(self) -> list[int]:
         return list(accumulate((len(step.mapping.suffixes) for step in self.steps), initial=0))
 
+    @cached_property
+    def _straight(self) -> bool:
+        maps = (step.mapping for step in self.steps)
+        return all(isinstance(one, NumericMap) and not len(one.edges) for one in maps)
+
     def transform(self, columns: Columns, rows: Ints) -> Floats:
         """The matrix of the `rows`, stored by column."""
         return self.fill(columns, as_index(rows), np.empty((self.width, len(rows))))
@@ -79,7 +87,8 @@ class Encoder:
             values: Any = _take(columns[step.column], index)
             step.mapping.apply(values, by_column[firsts[place] : firsts[place + 1]])
 
-        each_column(apply, len(self.steps), by_column.shape[1])
+        discount = _LINE_DISCOUNT if self._straight and isinstance(index, slice) else 1
+        each_column(apply, len(self.steps), by_column.shape[1] // discount)
         if self.terms:
             fill_terms(by_column, self.terms)
         return self.components.apply(by_column.T) if self.components else by_column.T
@@ -126,7 +135,9 @@ def fit_encoder(
     def fit(place: int) -> Step:
         return _fit_step(style, names[place], _take(columns[names[place]], index), training)
 
-    encoder = Encoder(each_column(fit, len(names), len(weight)))
+    only_lines = style.transform in ("standard", "minmax") and not style.impute
+    discount = _LINE_DISCOUNT if only_lines else 1
+    encoder = Encoder(each_column(fit, len(names), len(weight) // discount))
     if style.degree > 1 or style.interactions:
         encoder = replace(encoder, terms=_plan(style, encoder))
     if style.components:
