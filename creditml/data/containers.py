@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ _IN_FOLDERS = (*_PARQUET, *_ARROW, *_JSON[:2], *_WORKBOOKS, ".csv", ".tsv", ".da
 _NOT_JSON = re.compile(rb'("(?:[^"\\]|\\.)*")|NaN|-?Infinity')
 _UNREADABLE = (
     pl.exceptions.PolarsError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error, EOFError,
-    NotImplementedError, OSError, TypeError, ValueError,
+    NotImplementedError, OSError, OverflowError, TypeError, ValueError,
 )  # fmt: skip
 
 
@@ -204,8 +205,15 @@ def _open_pandas(frame: Any) -> Part:
     labels = {str(label): label for label in frame}
 
     def convert(name: str) -> pl.Series:
+        column = frame[labels[name]]
         with reading(f"Column {name!r} of the frame"):
-            return pl.Series(name, pyarrow.array(frame[labels[name]], from_pandas=True))
+            try:
+                cells = pyarrow.array(column, from_pandas=True)
+            except OverflowError:  # Whole numbers too long for 64 bits are text, as in a file.
+                if not all(isinstance(cell, Real | str) for cell in column.dropna()):
+                    raise
+                cells = pyarrow.array(column.astype(object).astype("string"))
+            return pl.Series(name, cells)
 
     columns = [str(label) for label in frame]
     return Part("The frame", columns, lambda names, _: pl.DataFrame([*map(convert, names)]))

@@ -155,7 +155,9 @@ def _coerce(column: pl.Series, kind: SourceType, rows: Ints, date_format: str | 
     if kind == "date":
         return values.to_dates(column, rows, date_format)
     if kind == "integer" and column.dtype.is_integer():
-        return column.cast(pl.Int64)
+        whole = column.cast(pl.Int64, strict=False)
+        if whole.null_count() == column.null_count():
+            return whole
     floats = values.to_numbers(column, rows)
     numbers = pl.Series(column.name, floats, nan_to_null=True)
     if kind == "boolean":

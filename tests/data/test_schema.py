@@ -95,3 +95,9 @@ def test_an_operand_trained_as_text_is_text_in_any_batch():
         assert schema.with_derived(pl.DataFrame({"code": [cell]}))["hit"].item()
     with pytest.raises(CreditmlError, match="Pass it as text"):
         schema.with_derived(pl.DataFrame({"code": [True]}))
+
+
+def test_an_operand_past_the_signed_range_is_still_a_number():
+    schema = Schema({"twice": "number"}, {"twice": "x * 2"}, {"x": "integer"})
+    table = pl.DataFrame({"x": pl.Series([3, 2**63], dtype=pl.UInt64)})
+    assert schema.with_derived(table)["twice"].to_list() == [6, 2.0**64]

@@ -83,6 +83,19 @@ def test_pandas_converts_only_what_is_read_and_names_what_it_cannot():
         source.read(["mixed"])
 
 
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize("long", [2**63, 10**24 + 1])
+def test_long_whole_numbers_in_pandas_stay_exact(long, dtype):
+    column = pd.Series([7, long, None, long + 1], dtype=object).astype(dtype)
+    read = open_source(pd.DataFrame({"account": column})).read(["account"])
+    assert read["account"].cast(pl.String).to_list() == ["7", str(long), None, str(long + 1)]
+
+
+def test_a_long_whole_number_inside_a_list_is_refused():
+    with pytest.raises(CreditmlError, match="Column 'accounts'"):
+        open_source(pd.DataFrame({"accounts": [[2**64]]})).read(["accounts"])
+
+
 def test_other_objects_are_refused():
     with pytest.raises(CreditmlError, match="The data is a dict"):
         open_source({"a": [1]})
