@@ -33,10 +33,12 @@ def apply(column: pl.Series, form: Format, hints: Hints) -> Typed:
             return already_typed(numbers, form)
     if form.kind == "key" and (whole := values.exact_integers(column)) is not None:
         return already_typed(whole, form)
-    cells, given = Cells(column), hints.date_format
-    if form.kind == "date" and given and dates.parse_as(cells.text, given).count():
-        form = replace(form, date_format=given)
-    return convert(cells, form)
+    if form.kind == "date" and (given := hints.date_format):
+        # The column's own form still holds, unless one could be mistaken for the other.
+        own = form.date_format
+        also = own if own and own != given and not dates.clash(own, given) else None
+        return _convert_dates(Cells(column), replace(form, date_format=given), also)
+    return convert(Cells(column), form)
 
 
 def salvage(column: pl.Series, guess: Format) -> pl.Series:
@@ -110,15 +112,16 @@ def parse(text: pl.Series, form: Format, lenient: bool) -> pl.Series:
 
 
 def convert(cells: Cells, form: Format) -> Typed:
-    if form.kind not in ("number", "date", "boolean"):
+    if form.kind == "date":
+        return _convert_dates(cells, form)
+    if form.kind not in ("number", "boolean"):
         return _convert_text(cells, form)
     text = cells.numerals(form.dash) if form.kind == "number" else cells.text
     read = parse(text, form, lenient=True)
     if (unread := read.is_null() & text.is_not_null()).any():
         if form.kind == "number":
             raise number_error(cells, unread, form)
-        date = f"a date in the form {form.date_format or dates.ISO} (data.date_format)"
-        raise cells.error(unread, f"It must be {date if form.kind == 'date' else 'true or false'}.")
+        raise cells.error(unread, "It must be true or false.")
     if form.kind == "number":
         changed = read.ne_missing(cells.text.cast(pl.Float64, strict=False))
         exact = text.cast(pl.Int64, strict=False)
@@ -128,6 +131,18 @@ def convert(cells: Cells, form: Format) -> Typed:
             read = read.cast(pl.Int64)
     else:
         changed = read.cast(pl.String).ne_missing(text.str.to_lowercase())
+    return _spread(cells, form, read, changed)
+
+
+def _convert_dates(cells: Cells, form: Format, also: str | None = None) -> Typed:
+    read = dates.parse_dates(cells.text, form.date_format, also)
+    if (unread := read.is_null() & cells.text.is_not_null()).any():
+        forms = " or ".join(filter(None, [form.date_format or dates.ISO, also]))
+        raise cells.error(unread, f"It must be a date in the form {forms} (data.date_format).")
+    return _spread(cells, form, read, read.cast(pl.String).ne_missing(cells.text))
+
+
+def _spread(cells: Cells, form: Format, read: pl.Series, changed: pl.Series) -> Typed:
     typed = cells.spread(read)
     return Typed(typed, form, typed.null_count(), cells.count(changed))
 

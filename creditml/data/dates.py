@@ -1,5 +1,6 @@
 """Dates as people write them. One format holds for a whole column, and none is guessed."""
 
+import datetime
 import re
 
 import polars as pl
@@ -10,6 +11,7 @@ ISO = "%Y-%m-%d"
 SERIAL = "excel"  # Days from 1899-12-30.
 FIRST_SHORT_YEAR = 1950  # A year of two digits is this one, or one of the 99 after it.
 _SERIAL_OF_1970, _SERIAL_OF_2100 = 25_569, 73_051
+_ANY_ORDER = datetime.datetime(2003, 4, 5)  # Its year, month and day could each be another.
 _TIME = r"[T :]\d\d?:\d\d.*$"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 LOOKS_LIKE_DATE = (
@@ -72,12 +74,20 @@ def parse_as(text: pl.Series, form: str) -> pl.Series:
     return dates.set((dates.dt.year() < 1000).fill_null(False), None)  # %Y takes 20 for year 20.
 
 
-def parse_dates(text: pl.Series, form: str | None) -> pl.Series:
-    """In the given form, or else in ISO form, which means the same everywhere."""
-    dates = parse_as(text, form or ISO)
-    if form in (None, ISO) or dates.null_count() == text.null_count():
-        return dates
-    return dates.fill_null(parse_as(text, ISO))
+def parse_dates(text: pl.Series, *forms: str | None) -> pl.Series:
+    """Each in the first form that reads it, or else in ISO form, which means the same anywhere."""
+    first, *others = dict.fromkeys(filter(None, [*forms, ISO]))
+    dates = parse_as(text, first)
+    for form in others:
+        if dates.null_count() > text.null_count():
+            dates = dates.fill_null(parse_as(text, form))
+    return dates
+
+
+def clash(form: str, other: str) -> bool:
+    """Whether the two forms take one text for different days, as they may 03/04/2020."""
+    text = pl.Series([_ANY_ORDER.strftime(form)])
+    return bool((parse_as(text, form) != parse_as(text, other)).any())
 
 
 def likely_formats(text: pl.Series) -> list[str]:

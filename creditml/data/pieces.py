@@ -35,8 +35,8 @@ def read_pieces(
 ) -> Iterator[tuple[Piece, Origin]]:
     """The rows in order, in at least one piece. `choose` says which columns to read, and how.
 
-    `data` and the options are those of `open_source`. A date format that is not known is settled
-    on the first rows of each file that show it.
+    `data` and the options are those of `open_source`. A date format that is neither known nor given
+    is settled on the first rows of each file that show it.
     """
     first: dict[str, Format] | None = None
     for stretches in _inputs(data, Options(**options)):
@@ -97,7 +97,7 @@ def _tables(source: Source, known: Mapping[str, Format]) -> Iterator[pl.DataFram
 
 
 def _settled(column: pl.Series, form: Format, hints: Hints) -> Format:
-    if form.kind != "date" or form.date_format or column.dtype.is_temporal():
+    if form.kind != "date" or form.date_format or hints.date_format or column.dtype.is_temporal():
         return form
     found = inference.infer(column, hints, is_date=True)
     if found.doubt and not found.guess:

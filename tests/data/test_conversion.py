@@ -52,6 +52,24 @@ def test_a_given_date_format_holds_whatever_the_other_rows(save):
         conversion.apply(piece.raw["x"], form, piece.hints)
 
 
+@pytest.mark.parametrize(
+    ("own", "cell", "expected"),
+    [
+        ("%b-%Y", "Dec-2011", "2011-12-01"),
+        ("%Y%m", "201112", "2011-12-01"),
+        ("excel", "40878", "2011-12-01"),
+        ("%m/%d/%Y", "2011-12-01", "2011-12-01"),
+        ("%m/%d/%Y", "01/12/2011", "2011-12-01"),
+        ("%m/%d/%Y", "12/25/2011", "refused"),  # Its neighbour 12/01/2011 would be misread.
+        (None, "12/25/2011", "refused"),
+    ],
+)
+def test_a_date_is_read_the_same_in_any_batch_when_a_format_is_given(first, own, cell, expected):
+    form = Format("date", date_format=own)
+    for batch in [cell], [cell, "25/03/2020"]:
+        assert str(first(batch, form, date_format="%d/%m/%Y")) == expected
+
+
 def test_a_dash_means_what_it_meant_in_training(first):
     assert first(["-"], Format("number", ".", dash="zero")) == 0
     assert first(["-"], Format("number", ".", dash="blank")) is None
