@@ -86,7 +86,7 @@ def parse_dates(text: pl.Series, *forms: str | None) -> pl.Series:
 
 def clash(form: str, other: str) -> bool:
     """Whether the two forms take one text for different days, as they may 03/04/2020."""
-    text = pl.Series([_ANY_ORDER.strftime(form)])
+    text = pl.Series([_ANY_ORDER.strftime(form), _ANY_ORDER.strftime(other)])
     return bool((parse_as(text, form) != parse_as(text, other)).any())
 
 
