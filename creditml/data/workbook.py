@@ -1,9 +1,9 @@
 """A sheet of an .xlsx, .xls, .xlsb or .ods workbook."""
 
+import operator
 import re
 import zipfile
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from creditml.errors import CreditmlError, listing
 from creditml.kernels.threads import parallel_map
 
 _MOST_CELLS = 100_000_000
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!", "Num": "#NUM!"}
 
 
@@ -47,15 +48,11 @@ def open_workbook(path: Path, options: Options) -> Part:
         keep[skip.first : skip.last + 1] = False
     rows = np.flatnonzero(keep)
     text, numbers = text[rows], numbers[rows]
-    written = [
-        column.head(200).set(number.head(200).is_not_null(), None)
-        for column, number in zip(text, numbers, strict=True)
-    ]
-    decimal = options.decimal or decimal_mark(pl.DataFrame(written), ".")
+    written = _only(text.head(200), numbers.head(200), pl.all().is_null())
+    decimal = options.decimal or decimal_mark(written, ".")
     if decimal != ".":  # Text such as 1.234 has passed for a number. Only true ones cast to this.
         real = _load(path, sheet, "boolean").to_polars()[rows]
-        pairs = zip(numbers, real, strict=True)
-        numbers = pl.DataFrame([number.set(flag.is_null(), None) for number, flag in pairs])
+        numbers = _only(numbers, real, pl.all().is_not_null())
 
     def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
         places = {name: head.names.index(name) for name in names}
@@ -103,11 +100,22 @@ def _load(path: Path, sheet: str, dtype: Any) -> Any:
 
 def _cells(path: Path, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Every cell as text; and the cells that are numbers, since their text is rounded."""
-    as_text, as_numbers = parallel_map(partial(_load, path, sheet), ["string", "float"])
-    cells, faults = as_text.to_arrow_with_errors()
+    text, numbers = parallel_map(
+        operator.call,
+        [lambda: _text(path, sheet), lambda: _load(path, sheet, "float").to_polars()],
+    )
+    if text.is_empty():
+        return text, numbers
+    # True, false and text such as 007 cast to floats too, but are no numbers.
+    is_number = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?$"
+    return text, _only(numbers, text, pl.all().str.contains(is_number))
+
+
+def _text(path: Path, sheet: str) -> pl.DataFrame:
+    cells, faults = _load(path, sheet, "string").to_arrow_with_errors()
     if cells.num_rows == 0:
-        return pl.DataFrame(), pl.DataFrame()
-    text, numbers = pl.DataFrame(cells).get_columns(), as_numbers.to_polars().get_columns()
+        return pl.DataFrame()
+    text = pl.DataFrame(cells).get_columns()
     errors: dict[int, dict[int, str]] = {}  # A formula's error would otherwise pass for a blank.
     for fault in faults.errors if faults else []:
         if kind := re.search(r"Error\((\w+)\)", fault.detail):
@@ -115,31 +123,39 @@ def _cells(path: Path, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
             errors.setdefault(column, {})[row] = _ERRORS.get(kind[1], f"#{kind[1].upper()}!")
     for column, found in errors.items():
         text[column].scatter(list(found), list(found.values()))
-    # True, false and text such as 007 cast to floats too, but are no numbers.
-    is_number = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?$"
-    numbers = [
-        number.set(~cells.str.contains(is_number).fill_null(False), None)
-        for cells, number in zip(text, numbers, strict=True)
-    ]
-    return pl.DataFrame(text), pl.DataFrame(numbers)
+    return pl.DataFrame(text)
+
+
+def _only(cells: pl.DataFrame, others: pl.DataFrame, test: pl.Expr) -> pl.DataFrame:
+    """The cells, with null where the same cell of `others` does not pass the test."""
+    return cells.select(
+        pl.when(flags).then(pl.nth(place)) for place, flags in enumerate(others.select(test))
+    )
 
 
 def _suspects(text: pl.DataFrame, head: layout.Head) -> list[int]:
     """The rows that may be layout: nearly empty, or starting as totals or the header do."""
-    cells = pl.all().str.strip_chars().replace("", None)
-    first = pl.coalesce(cells)
+    text = text.select(pl.all().str.strip_chars())
+    is_filled = pl.all() != ""
+    first = pl.coalesce(pl.when(is_filled).then(pl.all()))
     named = next(filter(None, head.header or []), "")
     is_total = first.str.contains(f"(?i)^({'|'.join(layout.TOTAL_WORDS)})")
-    odd = (pl.sum_horizontal(cells.is_not_null()) <= 1) | is_total | (first == named)
+    odd = (pl.sum_horizontal(is_filled) <= 1) | is_total | (first == named)
     return text.select(odd).to_series().arg_true().to_list()
 
 
 def _column(text: pl.Series, numbers: pl.Series, decimal: str | None) -> pl.Series:
     """Numbers if every cell is one or is blank. Otherwise text, with the numbers in full."""
-    whole = ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all()
-    numbers = numbers.cast(pl.Int64) if whole else numbers
-    if numbers.count() and not values.trimmed(text.filter(numbers.is_null())).count():
+    if not numbers.count():
+        return text.str.replace(_MIDNIGHT, "$1")
+    floats = numbers.to_numpy()
+    if not ((floats > np.floor(floats)) | (np.abs(floats) >= 2**53)).any():
+        numbers = numbers.cast(pl.Int64)
+    if (
+        numbers.count() == text.count()
+        or not values.trimmed(text.filter(numbers.is_null())).count()
+    ):
         return numbers
     spelled = numbers.cast(pl.String).str.replace(r"\.0$", "")
     spelled = spelled.str.replace(".", decimal or ".", literal=True)
-    return spelled.fill_null(text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
+    return spelled.fill_null(text.str.replace(_MIDNIGHT, "$1"))
