@@ -63,7 +63,7 @@ class CheckedRows:
             if stream.tell() == _HEAD_BYTES:
                 break
             is_declaration = not rows and "".join(row) == "sep="
-            rows.append(["sep="] if is_declaration else [cell.strip() for cell in row] or [""])
+            rows.append(["sep="] if is_declaration else [*map(str.strip, row)] or [""])
             bounds.append(stream.tell())
         return rows, bounds
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from creditml.data.layout import (
     BLANKS,
@@ -42,7 +43,7 @@ def read_head(rows: list[Row], header: int | None) -> Head:
     later = [row for row in rows[full[0] + 1 :] if len(row) == width and any(row)] if full else []
     later = [row for row in later if width == 1 or not _is_label(row)] or later
     later = later[len(later) // 3 :]
-    typed = [column for column in range(width) if _holds_values(row[column] for row in later)]
+    typed = [place for place, cells in enumerate(zip(*later, strict=True)) if _holds_values(cells)]
     block = [header - 1] if header else [] if header == 0 else _header_rows(rows, full, typed)
     first = block[0] if block else _first_data_row(rows, width)
     if block and not header and not typed and first and len(above := rows[first - 1]) != width:
@@ -87,8 +88,14 @@ def _width(rows: list[Row]) -> int:
 
 
 def _holds_values(cells: Iterable[str]) -> bool:
-    values = [is_value(cell) for cell in cells if cell not in BLANKS]
-    return 2 * sum(values) > len(values)
+    """Whether most that are not blank are numbers or dates. It stops once that is settled."""
+    counts = Counter(filterfalse(BLANKS.__contains__, cells))
+    lead, left = 0, counts.total()
+    for cell, count in counts.items():
+        lead, left = lead + (count if is_value(cell) else -count), left - count
+        if abs(lead) > left:
+            break
+    return lead > 0
 
 
 def _header_rows(rows: list[Row], full: list[int], typed: list[int]) -> list[int]:
@@ -101,23 +108,22 @@ def _header_rows(rows: list[Row], full: list[int], typed: list[int]) -> list[int
 
     if not typed or _names_are_numbers(rows[full[0]], typed):
         return full[:1]
-    named = [place for place in full[:20] if words(place)]
-    if not named:
+    first = next(filter(words, full[:20]), None)
+    if first is None:
         return full[:1] if any(is_word(rows[full[0]][column]) for column in typed[1:]) else []
-    first = named[0]
     if first != full[0] and any(rows[first - 1]) and len(filled(rows[first - 1])) > 2:
         return (
             [first - 1]
             if first - 1 == full[0] and len(set(rows[first])) > 1 and words(first) > 1
             else []
         )
-    for place in named[1:]:  # Details of the export, a blank line, then the header.
+    for place in full[:20]:  # Details of the export, a blank line, then the header.
         between = rows[first + 1 : place]
-        is_narrow = all(len(filled(row)) <= 2 for row in rows[first:place])
         if (
             0 < len(between) < 10
             and not any(between[-1])
-            and is_narrow
+            and words(place)
+            and all(len(filled(row)) <= 2 for row in rows[first:place])
             and _are_details(rows[first:place], rows[place])
         ):
             first = place

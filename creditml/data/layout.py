@@ -99,7 +99,7 @@ def is_word(cell: str) -> bool:
 
 
 def filled(row: Row) -> Row:
-    return [cell for cell in row if cell]
+    return list(filter(None, row))
 
 
 def as_skip(place: int, row: Row, what: str) -> Skip:
