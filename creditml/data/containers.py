@@ -21,6 +21,7 @@ from creditml.data.csv_file import open_csv, stream_csv
 from creditml.data.parts import Options, Part, arrow_stretches, frame_part
 from creditml.data.text_file import PACKINGS, Text, read_text, stream_text
 from creditml.errors import CreditmlError
+from creditml.kernels.threads import parallel_map
 
 _PARQUET = (".parquet", ".pq")
 _ARROW = (".arrow", ".arrows", ".feather", ".ipc")
@@ -204,16 +205,19 @@ def _open_pandas(frame: Any) -> Part:
 
     labels = {str(label): label for label in frame}
 
-    def convert(name: str) -> pl.Series:
-        column = frame[labels[name]]
-        with reading(f"Column {name!r} of the frame"):
+    def convert(column: Any) -> pl.Series:
+        with reading(f"Column {column.name!r} of the frame"):
             try:
                 cells = pyarrow.array(column, from_pandas=True)
             except OverflowError:  # Whole numbers too long for 64 bits are text, as in a file.
                 if not all(isinstance(cell, Real | str) for cell in column.dropna()):
                     raise
                 cells = pyarrow.array(column.astype(object).astype("string"))
-            return pl.Series(name, cells)
+            return pl.Series(column.name, cells)
 
-    columns = [str(label) for label in frame]
-    return Part("The frame", columns, lambda names, _: pl.DataFrame([*map(convert, names)]))
+    def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
+        return pl.DataFrame(
+            parallel_map(convert, [frame[labels[name]].rename(name) for name in names])
+        )
+
+    return Part("The frame", [str(label) for label in frame], load)
