@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from creditml.data import values
+from creditml.data.distinct import places_among, values_of
 from creditml.data.numbers import DASH, ZERO_DASH
 from creditml.errors import CreditmlError
 
@@ -14,7 +15,7 @@ class Cells:
     """Flags and results, taken or given, have one element for each of the `distinct` values."""
 
     def __init__(self, column: pl.Series) -> None:
-        self.column, self.distinct = column, column.unique().drop_nulls()
+        self.column, self.distinct = column, values_of(column)
 
     @cached_property
     def text(self) -> pl.Series:
@@ -46,7 +47,7 @@ class Cells:
         """From one result for each distinct value to one for each row."""
         if read.is_empty():
             return self.column.cast(read.dtype)
-        return read.gather(values.places_among(self.column, self.distinct)).alias(self.column.name)
+        return read.gather(places_among(self.column, self.distinct)).alias(self.column.name)
 
     def rows(self, flags: pl.Series) -> pl.Series:
         return self.column.is_in(self.distinct.filter(flags).implode()).fill_null(False)

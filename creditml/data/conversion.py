@@ -1,17 +1,20 @@
 """Reading a column in a known format. A row's value never depends on the other rows."""
 
 import math
+import re
 from dataclasses import replace
 
 import polars as pl
 
 from creditml.data import dates, values
 from creditml.data.cells import Cells
+from creditml.data.distinct import factorised
 from creditml.data.formats import Format, Hints, Typed
 from creditml.data.numbers import SCALES, is_currency, parse_numbers
 from creditml.errors import CreditmlError
 
 _PROBE = 200
+_PLAIN_DATE = re.compile("[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}")
 _DASH_RULE = 'A dash may mean 0, or no value. Set data.dash to "zero" or "blank".'
 
 
@@ -33,6 +36,9 @@ def apply(column: pl.Series, form: Format, hints: Hints) -> Typed:
             return already_typed(numbers, form)
     if form.kind == "key" and (whole := values.exact_integers(column)) is not None:
         return already_typed(whole, form)
+    is_iso = form.kind == "date" and {form.date_format, hints.date_format} <= {None, dates.ISO}
+    if is_iso and (days := plain_dates(column)) is not None:
+        return already_typed(days, form)
     if form.kind == "date" and (given := hints.date_format):
         # The column's own form still holds, unless one could be mistaken for the other.
         own = form.date_format
@@ -69,6 +75,17 @@ def plain_numbers(column: pl.Series, decimal: str | None) -> pl.Series | None:
     if whole.count() == numbers.is_finite().sum():
         return whole
     return numbers if decimal == "." else None
+
+
+def plain_dates(column: pl.Series) -> pl.Series | None:
+    """The quick way, for text that holds only dates such as 2011-12-01, and nulls."""
+    if not _PLAIN_DATE.fullmatch(str(column.first(ignore_nulls=True))):
+        return None
+    text, places = factorised(column)
+    if not all(map(_PLAIN_DATE.fullmatch, text.to_list())):
+        return None
+    days = text.str.to_date(dates.ISO, strict=False)
+    return None if days.has_nulls() else days.gather(places).alias(column.name)
 
 
 def number_error(cells: Cells, unread: pl.Series, form: Format) -> CreditmlError:

@@ -146,4 +146,6 @@ def _parse(rows: CheckedRows, source: Path | bytes, plains: dict[int, _Plain]) -
         null_values={str(place): one.blank for place, one in plains.items() if one.blank} or None,
         glob=False,
     )
-    return table.select(map(str, sorted(plains))).collect()
+    return (
+        table if len(plains) == len(places) else table.select(map(str, sorted(plains)))
+    ).collect()

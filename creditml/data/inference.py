@@ -8,7 +8,14 @@ import polars as pl
 
 from creditml.data import dates, values
 from creditml.data.cells import Cells
-from creditml.data.conversion import already_typed, convert, number_error, parse, plain_numbers
+from creditml.data.conversion import (
+    already_typed,
+    convert,
+    number_error,
+    parse,
+    plain_dates,
+    plain_numbers,
+)
 from creditml.data.formats import Format, Hints, Typed
 from creditml.data.numbers import MARKS, is_currency, parse_numbers
 from creditml.errors import CreditmlError
@@ -35,6 +42,8 @@ def infer(column: pl.Series, hints: Hints, is_date: bool = False) -> Typed:
     numbers = None if is_date else plain_numbers(column, hints.decimal)
     if numbers is not None and not _may_be_dates(numbers) and not _are_codes(column):
         return _by_its_type(numbers, hints.decimal)
+    if hints.date_format in (None, dates.ISO) and (days := plain_dates(column)) is not None:
+        return already_typed(days, Format("date", date_format=dates.ISO))
     cells = Cells(column)
     if not is_date and len(cells.distinct) and not cells.distinct.str.contains(_NO_WORD).any():
         return already_typed(column, _TEXT)
@@ -55,14 +64,17 @@ def _by_its_type(column: pl.Series, decimal: str | None) -> Typed:
     if column.dtype in (pl.Date, pl.Datetime):
         return typed._replace(format=Format("date"))
     if column.dtype.is_float():
-        shares = _are_shares(typed.column.gather_every(len(column) // 10_000 + 1))
+        shares = _are_shares(typed.column, step=len(column) // 10_000 + 1)
         return typed._replace(format=Format("number", decimal, shares=shares))
     return typed._replace(format=Format("number", decimal)) if values.is_number(column) else typed
 
 
-def _are_shares(numbers: pl.Series) -> bool:
-    sizes = np.abs(numbers.to_numpy())
-    return bool(np.nansum(sizes, dtype=float) < numbers.count())
+def _are_shares(numbers: pl.Series, step: int = 1) -> bool:
+    """Whether the rows that are `step` apart average under 1 in size."""
+    # A call to Polars costs as much as copying some 50,000 rows.
+    some = numbers.gather_every(step).to_numpy() if step > 5 else numbers.to_numpy()[::step]
+    sizes = np.abs(some[~np.isnan(some)])
+    return bool(sizes.sum(dtype=float) < len(sizes))
 
 
 def _may_be_dates(column: pl.Series) -> bool:
@@ -135,8 +147,9 @@ def _as_numbers(cells: Cells, hints: Hints) -> _Verdict | None:
         mark = max(MARKS, key=counts.__getitem__)
     units = read["unit"].filter(read[mark or "."].is_not_null() & ~cells.dashes)
     named = units.filter(units != "")
-    is_usual = len(named) and (2 * len(named) >= len(units) or is_currency(named[0]))
-    guess = Format("number", mark, named.mode().sort()[0] if is_usual else "", dash=dash)
+    unit = named.mode().sort()[0] if len(named) else ""
+    is_usual = 2 * len(named) >= len(units) or is_currency(unit)
+    guess = Format("number", mark, unit if is_usual else "", dash=dash)
     fits = parse(text, replace(guess, decimal=mark or "."), lenient=False).is_not_null()
     unread = ~fits & text.is_not_null()
     if unread.any():

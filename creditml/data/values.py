@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from creditml.data import dates as date_text
+from creditml.data.distinct import factorised
 from creditml.errors import CreditmlError
 from creditml.features.categories import BLANK, Categories
 from creditml.kernels.arrays import Flags, Floats, Ints
@@ -21,7 +22,6 @@ BLANK_SPELLINGS = [
 _BLANKS = pl.Series([BLANK_SPELLINGS])
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _UNTIDY = rf"[^ -~]|^ | $|\.0+$|^({'|'.join(_BOOLEANS)})$"  # Any other text is its own label.
-_PROBE, _FEW = 500, 20_000
 
 
 class Fault(NamedTuple):
@@ -142,38 +142,13 @@ def to_categories(column: pl.Series, blanks: Collection[str] = ()) -> Categories
     """The labels in `blanks` count as blank."""
     _require_plain(column)
     column = column.cast(pl.String) if is_text(column) or column.dtype == pl.Null else column
-    distinct, places = _factorised(column)
+    distinct, places = factorised(column)
     spelled = [BLANK if label in blanks else label for label in to_labels(distinct).to_list()]
     if places.has_nulls():
         places, spelled = places.cast(pl.UInt32).fill_null(len(spelled)), [*spelled, BLANK]
     ranks = {label: rank for rank, label in enumerate(sorted(set(spelled)))}
     codes = np.array([ranks[label] for label in spelled], np.int32).take(places.to_numpy())
     return Categories(codes, list(ranks))
-
-
-def places_among(column: pl.Series, distinct: pl.Series) -> pl.Series:
-    """Each row's place among the `distinct` values, or null."""
-    if column.dtype == pl.String and len(distinct) <= _FEW:  # Twice as quick.
-        return column.cast(pl.Enum(distinct), strict=False).to_physical()
-    order = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-    return column.replace_strict(distinct, order, default=None, return_dtype=pl.UInt32)
-
-
-def _factorised(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct values other than null, and each row's place among them."""
-    if column.dtype != pl.String:
-        distinct = column.unique().drop_nulls()
-        return distinct, places_among(column, distinct)
-    # The first rows mostly show every label, which saves a pass.
-    seen = pl.Series(list(set(column.head(_PROBE).to_list()) - {None}), dtype=pl.String)
-    places = places_among(column, seen)
-    if places.null_count() == column.null_count():
-        return seen, places
-    unplaced = places.is_null()
-    rest = column.filter(unplaced)
-    more = rest.unique().drop_nulls()
-    later = places_among(rest, more).cast(pl.UInt32) + len(seen)
-    return seen.append(more), places.cast(pl.UInt32).scatter(unplaced.arg_true(), later)
 
 
 def key_ranks(column: pl.Series, rows: Ints) -> Ints:

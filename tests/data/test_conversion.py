@@ -61,6 +61,7 @@ def test_a_given_date_format_holds_whatever_the_other_rows(save):
         ("%m/%d/%Y", "2011-12-01", "2011-12-01"),
         ("%m/%d/%Y", "01/12/2011", "2011-12-01"),
         ("%m/%d/%Y", "12/25/2011", "refused"),  # Its neighbour 12/01/2011 would be misread.
+        ("%m/%d/%Y %H:%M", "12/25/2011 10:30", "refused"),
         (None, "12/25/2011", "refused"),
     ],
 )
@@ -68,6 +69,14 @@ def test_a_date_is_read_the_same_in_any_batch_when_a_format_is_given(first, own,
     form = Format("date", date_format=own)
     for batch in [cell], [cell, "25/03/2020"]:
         assert str(first(batch, form, date_format="%d/%m/%Y")) == expected
+
+
+@pytest.mark.parametrize("odd", ["2020-02-30", "0999-01-01", "soon"])
+def test_one_bad_date_among_plain_ones_is_refused(load, first, odd):
+    cells = [*["2020-01-31", None] * 1000, odd]
+    with pytest.raises(CreditmlError, match=f"'{odd}' in data row 2,001"):
+        load(pl.DataFrame({"x": cells}))
+    assert first(cells[::-1], Format("date", date_format="%Y-%m-%d")) == "refused"
 
 
 def test_a_dash_means_what_it_meant_in_training(first):
