@@ -3,6 +3,7 @@
 Where a function takes `rows`, it is each value's 0-based place among the input's data rows.
 """
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ BLANK_SPELLINGS = [
 _BLANKS = pl.Series([BLANK_SPELLINGS])
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _UNTIDY = rf"[^ -~]|^ | $|\.0+$|^({'|'.join(_BOOLEANS)})$"  # Any other text is its own label.
+_SHORT = 50  # Python goes through so many rows sooner than Polars starts a query.
 
 
 class Fault(NamedTuple):
@@ -127,11 +129,17 @@ def to_labels(column: pl.Series) -> pl.Series:
     text = text.fill_null(BLANK) if text.has_nulls() else text
     if column.dtype.is_decimal():
         text = text.str.replace(r"(\.\d+?)0+$", "$1")
-    if column.dtype.is_integer() or not text.str.contains(_UNTIDY).any():
+    if column.dtype.is_integer() or not _is_untidy(text):
         return text
     text = text.str.strip_chars().str.normalize("NFKC")
     text = text.str.strip_chars("\0 ")  # No-break spaces, and padding.
     return text.str.replace(r"^(-?\d+)\.0+$", "$1").replace(_BOOLEANS)
+
+
+def _is_untidy(text: pl.Series) -> bool:
+    if len(text) <= _SHORT:
+        return any(re.search(_UNTIDY, one) for one in text.to_list())
+    return text.str.contains(_UNTIDY).any()
 
 
 def label_of(value: Any) -> str:
@@ -142,7 +150,10 @@ def to_categories(column: pl.Series, blanks: Collection[str] = ()) -> Categories
     """The labels in `blanks` count as blank."""
     _require_plain(column)
     column = column.cast(pl.String) if is_text(column) or column.dtype == pl.Null else column
-    distinct, places = factorised(column)
+    if column.dtype == pl.String and len(column) <= _SHORT:
+        distinct, places = column, pl.Series(np.arange(len(column)))  # Repeats do no harm.
+    else:
+        distinct, places = factorised(column)
     spelled = [BLANK if label in blanks else label for label in to_labels(distinct).to_list()]
     if places.has_nulls():
         places, spelled = places.cast(pl.UInt32).fill_null(len(spelled)), [*spelled, BLANK]

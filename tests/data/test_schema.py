@@ -101,3 +101,11 @@ def test_an_operand_past_the_signed_range_is_still_a_number():
     schema = Schema({"twice": "number"}, {"twice": "x * 2"}, {"x": "integer"})
     table = pl.DataFrame({"x": pl.Series([3, 2**63], dtype=pl.UInt64)})
     assert schema.with_derived(table)["twice"].to_list() == [6, 2.0**64]
+
+
+@pytest.mark.parametrize("text", ["a", " a", "a\n", "36.0", "TRUE", "\uff41", "NA", "", None])
+def test_a_label_is_the_same_in_a_short_column_and_in_a_long_one(text):
+    short, long = (
+        values.to_categories(pl.Series([text, "b", text] * times), ["NA"]) for times in (1, 1000)
+    )
+    assert short.labels == long.labels and short.codes.tolist() == long.codes[:3].tolist()
