@@ -62,7 +62,7 @@ def outcome_tables(record: Mapping[str, Any], scores: pl.DataFrame) -> dict[str,
     """From `with_outcomes`. The pooled figures, under `all`, take each id's first matured score."""
     periods = by_period(scores)
     known = [one.filter(one["matured"] & one["actual"].is_not_null()) for one in periods.values()]
-    pooled = _first_scores(known)
+    pooled = _first_scores(known) if known else scores  # Every row may have been rejected.
     overall, *judged = parallel_map(lambda loans: _rates(loans) | _auc(loans), [pooled, *known])
     rows = [
         {"period": period, "matured": one["matured"][0], "no_outcome": (~one["found"]).sum()} | own

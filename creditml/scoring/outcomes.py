@@ -78,7 +78,7 @@ def with_outcomes(
     matured = ~pl.col("waiting").any() & pl.col("found").any()
     if not target.timed:
         matured &= (pl.col("open") | ~pl.col("found")).mean() <= _MOST_UNSETTLED
-    periods = [one.with_columns(matured=matured) for one in by_period(joined).values()]
+    periods = [one.with_columns(matured=matured) for one in by_period(joined).values() or [joined]]
     return pl.concat(periods).drop("waiting", "open"), notes
 
 

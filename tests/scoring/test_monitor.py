@@ -87,6 +87,15 @@ def test_a_loan_scored_again_is_pooled_once_by_its_first_score(model, tmp_path):
     )
 
 
+def test_a_run_whose_rows_were_all_rejected_has_no_outcomes(model, tmp_path):
+    YEARS[2022][:5].with_columns(income=pl.lit("high")).write_parquet(tmp_path / "data.parquet")
+    scores = creditml.load_model(model).score(tmp_path / "data.parquet", max_bad_share=1)
+    scores.write_parquet(run := tmp_path / "run.parquet")
+    tables, _ = monitor(model, [run], tmp_path / "out", BOOK, AS_OF)
+    assert tables["volume"].select("scored", "rejected").rows() == [(0, 5)]
+    assert tables["outcomes"].select("period", "matured", "loans").rows() == [("all", False, None)]
+
+
 def test_a_blank_status_is_no_outcome(model, runs, tmp_path):
     booked = ~pl.col("loan_id").is_in(YEARS[2022]["loan_id"][:7].implode())
     blanked = BOOK.with_columns(pl.when(booked).then(pl.col("status", "issued")))
