@@ -22,7 +22,6 @@ from creditml.report import grids
 from creditml.report.findings import Findings
 from creditml.report.fits import fit_sections
 from creditml.tasks import task_module
-from creditml.version import __version__
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -34,22 +33,38 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-class _ForgivingCache(jinja2.FileSystemBytecodeCache):
-    """A damaged file or a full disk costs a compilation, never the job."""
+class _CheckedCache(jinja2.BytecodeCache):
+    """A damaged or half-written file, or a full disk, costs a compilation, never the job.
+
+    Jinja notices a changed template or Python, but would run damaged code. So each file starts
+    with a digest of its code and of what compiled it: Jinja, with the settings in this module.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._compiler = jinja2.__version__.encode() + Path(__file__).read_bytes()
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(Exception):
-            super().load_bytecode(bucket)
+        with suppress(OSError):
+            digest, _, code = self._path(bucket).read_bytes().partition(b"\n")
+            if digest == self._digest(code):
+                bucket.bytecode_from_string(code)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
+        code = bucket.bytecode_to_string()
         with suppress(OSError):
-            super().dump_bytecode(bucket)
+            self._path(bucket).write_bytes(self._digest(code) + b"\n" + code)
+
+    def _path(self, bucket: Bucket) -> Path:
+        return self._folder / f"template-{bucket.key}"
+
+    def _digest(self, code: bytes) -> bytes:
+        return hashlib.sha256(self._compiler + code).hexdigest().encode()
 
 
 def keep_templates_in(folder: Path | None) -> None:
     """Compiling takes far longer than drawing. The files are code, so give a private folder."""
-    pattern = f"template-{__version__}-{jinja2.__version__}-%s"
-    _TEMPLATES.bytecode_cache = _ForgivingCache(str(folder), pattern) if folder else None
+    _TEMPLATES.bytecode_cache = _CheckedCache(folder) if folder else None
 
 
 def template(name: str) -> jinja2.Template:

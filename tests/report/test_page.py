@@ -2,6 +2,7 @@ import re
 from html import unescape
 from xml.etree import ElementTree
 
+import jinja2
 import polars as pl
 import pytest
 
@@ -131,15 +132,21 @@ def test_formats(show, value, expected):
     assert show(value) == expected
 
 
-def test_a_template_is_the_same_from_a_cache_that_is_sound_cut_or_gone(tmp_path, monkeypatch):
-    def drawn(folder):
-        monkeypatch.setattr(page, "_TEMPLATES", page._TEMPLATES.overlay())  # Nothing in memory.
+def test_a_cached_template_is_used_only_while_it_is_sound_and_current(tmp_path, monkeypatch):
+    def drawn(folder, source="Rate {{ text }}"):
+        fresh = page._TEMPLATES.overlay(loader=jinja2.DictLoader({"page": source}))
+        monkeypatch.setattr(page, "_TEMPLATES", fresh)  # Nothing in memory.
         page.keep_templates_in(folder)
-        return page.template("slider.js").render()
+        return page.template("page").render(text="<b>")
 
-    expected = drawn(None)
-    assert drawn(tmp_path) == expected
+    expected = "Rate &lt;b&gt;"
+    assert drawn(None) == drawn(tmp_path / "gone") == drawn(tmp_path) == expected
     (file,) = tmp_path.iterdir()
-    assert drawn(tmp_path) == expected
-    file.write_bytes(file.read_bytes()[:30])
-    assert drawn(tmp_path) == drawn(tmp_path / "gone") == expected
+    sound = file.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.delattr(jinja2.Environment, "compile")
+        assert drawn(tmp_path) == expected
+    for damaged in (b"", sound[:-30], sound.replace(b"Rate", b"Fate")):
+        file.write_bytes(damaged)
+        assert drawn(tmp_path) == expected
+    assert drawn(tmp_path, "Term {{ text }}") == "Term &lt;b&gt;"
