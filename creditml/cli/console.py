@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import importlib.util
 import logging
 import sys
 from collections.abc import Iterator
@@ -52,24 +51,10 @@ def importing() -> Iterator[None]:
     gc.disable()
     atexit.register(gc.freeze)
     try:
-        for name in ("f2py", "testing"):
-            _defer_part_of_numpy(name)
         yield
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _defer_part_of_numpy(name: str) -> None:
-    """Load it only if it is used. SciPy touches every part, which takes a tenth of a second."""
-    if f"numpy.{name}" in sys.modules:
-        return
-    spec = importlib.util.find_spec(f"numpy.{name}")
-    assert spec and spec.loader
-    spec.loader = importlib.util.LazyLoader(spec.loader)
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    setattr(sys.modules["numpy"], name, module)
-    spec.loader.exec_module(module)
 
 
 @contextmanager
