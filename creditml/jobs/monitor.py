@@ -13,9 +13,7 @@ from creditml.data.sources import open_source
 from creditml.errors import CreditmlError
 from creditml.files import as_parquet, replacing
 from creditml.jobs.run_folder import check_replaceable
-from creditml.kernels.jit import cache_folder
 from creditml.report.monitor import render_monitor
-from creditml.report.page import keep_templates_in
 from creditml.scoring import monitoring
 from creditml.scoring.history import read_history
 from creditml.scoring.model import load_model
@@ -68,7 +66,6 @@ def monitor(
         "notes": notes,
     }
     contents = {f"{name}.parquet": as_parquet(table) for name, table in tables.items()}
-    keep_templates_in(cache_folder())
     contents["report.html"] = render_monitor(tables, record).encode()
     listed = record | {"files": sorted([_RECORD, *contents]), "editable": {}}
     contents[_RECORD] = json.dumps(listed, indent=2).encode()

@@ -16,9 +16,8 @@ from creditml.backtest.model_file import pack_model
 from creditml.backtest.pipeline import Pipeline
 from creditml.files import as_parquet, replacing
 from creditml.jobs.run_folder import RECORD, check_replaceable
-from creditml.kernels.jit import cache_folder
 from creditml.kernels.threads import parallel_map
-from creditml.report.page import keep_templates_in, render_report
+from creditml.report.page import render_report
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +49,6 @@ class RunResult:
     ) -> None:
         """Write the run folder, whole or not at all. `extras` are more files for it, by name."""
         extras = extras or {}
-        keep_templates_in(cache_folder())
         writers: list[Callable[[], bytes]] = [
             lambda: render_report(self.tables, self.record).encode(),
             *(partial(as_parquet, table) for table in self.tables.values()),

@@ -10,13 +10,11 @@ import base64
 import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import polars as pl
-from jinja2.bccache import Bucket
 
 from creditml.report import grids
 from creditml.report.findings import Findings
@@ -31,40 +29,6 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     optimized=False,  # Folding constants takes longer than one page saves by it.
 )
-
-
-class _CheckedCache(jinja2.BytecodeCache):
-    """A damaged or half-written file, or a full disk, costs a compilation, never the job.
-
-    Jinja notices a changed template or Python, but would run damaged code. So each file starts
-    with a digest of its code and of what compiled it: Jinja, with the settings in this module.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._compiler = jinja2.__version__.encode() + Path(__file__).read_bytes()
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            digest, _, code = self._path(bucket).read_bytes().partition(b"\n")
-            if digest == self._digest(code):
-                bucket.bytecode_from_string(code)
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        code = bucket.bytecode_to_string()
-        with suppress(OSError):
-            self._path(bucket).write_bytes(self._digest(code) + b"\n" + code)
-
-    def _path(self, bucket: Bucket) -> Path:
-        return self._folder / f"template-{bucket.key}"
-
-    def _digest(self, code: bytes) -> bytes:
-        return hashlib.sha256(self._compiler + code).hexdigest().encode()
-
-
-def keep_templates_in(folder: Path | None) -> None:
-    """Compiling takes far longer than drawing. The files are code, so give a private folder."""
-    _TEMPLATES.bytecode_cache = _CheckedCache(folder) if folder else None
 
 
 def template(name: str) -> jinja2.Template:

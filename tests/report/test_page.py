@@ -2,13 +2,12 @@ import re
 from html import unescape
 from xml.etree import ElementTree
 
-import jinja2
 import polars as pl
 import pytest
 
 import creditml
 from creditml.loans.simulation import simulate_loans
-from creditml.report import formats, page
+from creditml.report import formats
 from creditml.report.page import render_report
 from tests.jobs import small_book
 from tests.jobs.small_book import LOGIT, loans, scenario
@@ -130,23 +129,3 @@ def test_the_report_holds_no_borrower_no_path_and_nothing_to_fetch():
 )
 def test_formats(show, value, expected):
     assert show(value) == expected
-
-
-def test_a_cached_template_is_used_only_while_it_is_sound_and_current(tmp_path, monkeypatch):
-    def drawn(folder, source="Rate {{ text }}"):
-        fresh = page._TEMPLATES.overlay(loader=jinja2.DictLoader({"page": source}))
-        monkeypatch.setattr(page, "_TEMPLATES", fresh)  # Nothing in memory.
-        page.keep_templates_in(folder)
-        return page.template("page").render(text="<b>")
-
-    expected = "Rate &lt;b&gt;"
-    assert drawn(None) == drawn(tmp_path / "gone") == drawn(tmp_path) == expected
-    (file,) = tmp_path.iterdir()
-    sound = file.read_bytes()
-    with monkeypatch.context() as patch:
-        patch.delattr(jinja2.Environment, "compile")
-        assert drawn(tmp_path) == expected
-    for damaged in (b"", sound[:-30], sound.replace(b"Rate", b"Fate")):
-        file.write_bytes(damaged)
-        assert drawn(tmp_path) == expected
-    assert drawn(tmp_path, "Term {{ text }}") == "Term &lt;b&gt;"
