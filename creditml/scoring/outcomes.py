@@ -84,15 +84,15 @@ def with_outcomes(
 
 def _places(wanted: pl.Series, ids: pl.Series, name: str) -> tuple[pl.Series, Flags]:
     """The row of `ids` for each of the `wanted`, or null; and whether each row is wanted."""
+    if ids.n_unique() < len(ids):  # The join would pair every repeat with every score of its id.
+        repeated = ~ids.is_first_distinct() & ids.is_in(wanted.implode()).fill_null(False)
+        rule = "An earlier row has that id. Give one outcome for each loan."
+        values.refuse(ids.alias(name), repeated.to_numpy(), np.arange(len(ids)), rule)
     left, right = (one.to_frame("id").lazy() for one in (wanted, ids))
     pairs = left.with_row_index("at").join(right.with_row_index("row"), on="id").drop("id")
     at, rows = (one.to_numpy() for one in pairs.collect())
     places, is_wanted = np.full(len(wanted), -1, np.int32), np.zeros(len(ids), bool)
     places[at], is_wanted[rows] = rows, True
-    if np.count_nonzero(places >= 0) < len(at):
-        repeated = is_wanted & ~ids.is_first_distinct().to_numpy()
-        rule = "An earlier row has that id. Give one outcome for each loan."
-        values.refuse(ids.alias(name), repeated, np.arange(len(ids)), rule)
     return values.blanked(pl.Series(places), pl.Series(places < 0)), is_wanted
 
 
