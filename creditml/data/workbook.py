@@ -56,10 +56,11 @@ def open_workbook(path: Path, options: Options) -> Part:
 
     def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
         places = {name: head.names.index(name) for name in names}
-        return pl.DataFrame(
+        columns = [
             _column(text[:, place], numbers[:, place], decimal).alias(name)
             for name, place in places.items()
-        )
+        ]
+        return pl.DataFrame(columns)
 
     notes = [Note("sheet", sheet), *layout.notes_of(head, skipped, lambda row: row + 1)]
     return Part(name, head.names, load, notes, decimal, lambda row: int(rows[row]) + 1, advice)

@@ -129,6 +129,12 @@ def test_a_sheets_numbers_are_told_from_its_text(load, tmp_path):
     ]
 
 
+def test_a_sheet_of_over_a_thousand_columns_is_read(load, tmp_path):
+    rows = [tuple(range(start, start + 1001)) for start in (1, 2, 3)]
+    path = write_sheets(tmp_path / "a.xlsx", Data=[[f"x{cell}" for cell in rows[0]], *rows])
+    assert load(path).frame.rows() == rows
+
+
 def test_json_lines_take_pythons_nan_and_name_a_broken_line(load, save):
     assert load(save('{"a": NaN, "b": "NaN x"}\n{"a": 1.5}\n', "a.jsonl")).frame.rows() == [
         (None, "NaN x"),
