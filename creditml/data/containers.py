@@ -205,19 +205,18 @@ def _open_pandas(frame: Any) -> Part:
 
     labels = {str(label): label for label in frame}
 
-    def convert(column: Any) -> pl.Series:
-        with reading(f"Column {column.name!r} of the frame"):
+    def convert(named: tuple[str, Any]) -> pl.Series:
+        name, column = named
+        with reading(f"Column {name!r} of the frame"):
             try:
                 cells = pyarrow.array(column, from_pandas=True)
             except OverflowError:  # Whole numbers too long for 64 bits are text, as in a file.
                 if not all(isinstance(cell, Real | str) for cell in column.dropna()):
                     raise
                 cells = pyarrow.array(column.astype(object).astype("string"))
-            return pl.Series(column.name, cells)
+            return pl.Series(name, cells)
 
     def load(names: list[str], _: Collection[str]) -> pl.DataFrame:
-        return pl.DataFrame(
-            parallel_map(convert, [frame[labels[name]].rename(name) for name in names])
-        )
+        return pl.DataFrame(parallel_map(convert, [(name, frame[labels[name]]) for name in names]))
 
     return Part("The frame", [str(label) for label in frame], load)

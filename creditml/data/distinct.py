@@ -7,6 +7,7 @@ from functools import reduce
 import polars as pl
 
 _PROBE, _FEW = 500, 20_000
+_VARIED = 350  # A probe that shows more values than this lacks those of about half the rows.
 _COMPARISONS = 8  # Hashing a row costs about as much as comparing it with so many labels.
 
 
@@ -42,10 +43,11 @@ def places_among(column: pl.Series, distinct: pl.Series) -> pl.Series:
 
 def factorised(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct values other than null, and each row's place among them."""
-    if column.dtype != pl.String:
+    probed = set(_probe(column)) - {None} if column.dtype == pl.String else set()
+    if not 0 < len(probed) <= _VARIED:
         distinct = column.unique().drop_nulls()
         return distinct, places_among(column, distinct)
-    seen = pl.Series(list(set(_probe(column)) - {None}), dtype=pl.String)
+    seen = pl.Series(list(probed), dtype=pl.String)
     places = places_among(column, seen)
     if places.null_count() == column.null_count():
         return seen, places

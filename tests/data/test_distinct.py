@@ -9,6 +9,7 @@ COLUMNS = {
     "short": ["b", None, "a", "b", ""],
     "common labels": ["own", "rent", None] * 1001,
     "a rare label that the probe misses": ["own", "own ", *["own", "rent", None] * 1001],
+    "many rare labels": [None, *(f"n{row % 300}" for row in range(3000))],
     "no common label": [None, *(f"n{row % 701}" for row in range(3000))],
 }
 
