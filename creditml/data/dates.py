@@ -11,7 +11,8 @@ ISO = "%Y-%m-%d"
 SERIAL = "excel"  # Days from 1899-12-30.
 FIRST_SHORT_YEAR = 1950  # A year of two digits is this one, or one of the 99 after it.
 _SERIAL_OF_1970, _SERIAL_OF_2100 = 25_569, 73_051
-_ANY_ORDER = datetime.datetime(2003, 4, 5)  # Its year, month and day could each be another.
+# Its year, month and day could each be another.
+_ANY_ORDER = datetime.datetime(2003, 4, 5, tzinfo=datetime.UTC)
 _TIME = r"[T :]\d\d?:\d\d.*$"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 LOOKS_LIKE_DATE = (
@@ -86,7 +87,10 @@ def parse_dates(text: pl.Series, *forms: str | None) -> pl.Series:
 
 def clash(form: str, other: str) -> bool:
     """Whether the two forms take one text for different days, as they may 03/04/2020."""
-    text = pl.Series([_ANY_ORDER.strftime(form), _ANY_ORDER.strftime(other)])
+    try:  # Polars writes them, since it reads codes that Python lacks, such as %.f.
+        text = pl.concat([pl.Series([_ANY_ORDER]).dt.to_string(one) for one in (form, other)])
+    except pl.exceptions.ComputeError:  # It cannot be ruled out.
+        return True
     return bool((parse_as(text, form) != parse_as(text, other)).any())
 
 

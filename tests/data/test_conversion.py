@@ -71,6 +71,17 @@ def test_a_date_is_read_the_same_in_any_batch_when_a_format_is_given(first, own,
         assert str(first(batch, form, date_format="%d/%m/%Y")) == expected
 
 
+@pytest.mark.parametrize(("form", "time"), [("%T%.f", "10:30:00.5"), ("%R%z", "10:30+0100")])
+def test_a_fraction_of_a_second_or_a_zone_hides_no_clash(first, form, time):
+    own, given = Format("date", date_format="%m/%d/%Y"), f"%d/%m/%Y {form}"
+    assert str(first([f"12/01/2011 {time}"], own, date_format=given)) == "2011-01-12"
+    assert first([f"12/25/2011 {time}"], own, date_format=given) == "refused"
+
+
+def test_a_given_format_that_is_none_refuses_the_row(first):
+    assert first(["Dec-2011"], Format("date", date_format="%b-%Y"), date_format="%Q") == "refused"
+
+
 @pytest.mark.parametrize("odd", ["2020-02-30", "0999-01-01", "soon"])
 def test_one_bad_date_among_plain_ones_is_refused(load, first, odd):
     cells = [*["2020-01-31", None] * 1000, odd]
