@@ -59,8 +59,8 @@ class Nodes(NamedTuple):
 
     numbers: Ints  # nodes x 6
     measures: Floats  # nodes x 4
-    waiting: Ints  # The nodes that have a split to make.
-    rights: Bytes  # For each of those, the BINS that its split would send right.
+    waiting: Ints  # The nodes that have a split to make: a stack, or a heap if the best go first.
+    rights: Bytes  # The BINS that each would send right: by its place on the stack, or by its leaf.
 
 
 class Bench(NamedTuple):
@@ -85,8 +85,12 @@ def grow_cart(
     _start(numbers[0], made - 1, made, made, made, len(draw.rows))
     while True:
         for node in range(made, 2 * leaves - 1):
+            right = rights[numbers[node, OWN_LEAF] if growth.best_first else waiters]
             waiting[waiters] = node
-            waiters += _examine(draw, growth, nodes, bench, node, leaves, rights[waiters])
+            splits = _examine(draw, growth, nodes, bench, node, leaves, right)
+            if growth.best_first and splits:
+                _rise(nodes, node, waiters)
+            waiters += splits
         if made:
             fall = measures[parent, RISK] - measures[made, RISK] - measures[made + 1, RISK]
             measures[parent, GAIN] = max(fall, 0.0) / measures[0, WEIGHT]
@@ -95,11 +99,10 @@ def grow_cart(
             return leaves, moved
         if moved + BINS // 2 > len(moves):
             return int64(0), moved
-        waiters -= 1  # Take the newest node, whose rows are still in the cache.
-        if growth.best_first:
-            _put_best_last(nodes, waiters)
-        parent, right = waiting[waiters], rights[waiters]
+        waiters -= 1  # The stack gives the newest node, whose rows are still in the cache.
+        parent = _take_best(nodes, waiters) if growth.best_first else waiting[waiters]
         leaf, column = numbers[parent, OWN_LEAF], numbers[parent, SPLIT_COLUMN]
+        right = rights[leaf if growth.best_first else waiters]
         start, count = numbers[parent, START], numbers[parent, ROWS]
         rows = draw.rows[start : start + count]
         stay = partition(draw.data.by_column[column], right, rows, bench.spare)
@@ -125,15 +128,26 @@ def _start(numbers: Ints, parent: int, leaf: int, depth: int, start: int, rows: 
 
 
 @kernel()
-def _put_best_last(nodes: Nodes, last: int) -> None:
-    _, measures, waiting, rights = nodes
-    best = last
-    for place in range(last):
-        if measures[waiting[place], GAIN] > measures[waiting[best], GAIN]:
-            best = place
-    waiting[best], waiting[last] = waiting[last], waiting[best]
-    for code in range(BINS):
-        rights[best, code], rights[last, code] = rights[last, code], rights[best, code]
+def _rise(nodes: Nodes, node: int, place: int) -> None:
+    """Put `node` in the heap's empty `place`, or above it as far as its gain is the larger."""
+    heap, measures = nodes.waiting, nodes.measures
+    while place and measures[node, GAIN] > measures[heap[(place - 1) // 2], GAIN]:
+        heap[place] = heap[(place - 1) // 2]
+        place = (place - 1) // 2
+    heap[place] = node
+
+
+@kernel()
+def _take_best(nodes: Nodes, last: int) -> int:
+    """Remove the heap's top. The gap sinks to the bottom, and the node at `last` fills it."""
+    heap, measures = nodes.waiting, nodes.measures
+    best, gap = heap[0], int64(0)
+    while 2 * gap + 1 < last:
+        child = 2 * gap + 1
+        child += measures[heap[child + 1], GAIN] > measures[heap[child], GAIN] and child + 1 < last
+        heap[gap], gap = heap[child], child
+    _rise(nodes, heap[last], gap)
+    return int64(best)
 
 
 @kernel(inline=True)
