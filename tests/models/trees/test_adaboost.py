@@ -55,6 +55,23 @@ def test_the_regressor_follows_druckers_steps(loss, of_miss):
     np.testing.assert_allclose(found, expected)
 
 
+def test_on_the_same_draws_the_regressor_is_scikit_learns(monkeypatch):
+    draws = []
+
+    class Recorded(np.random.RandomState):
+        def choice(self, *arguments, **options):
+            rows = super().choice(*arguments, **options)
+            draws.append(np.bincount(rows, minlength=len(Y)) * 1.0)
+            return rows
+
+    features = X.round()  # Every draw then holds every value.
+    peer = peers.AdaBoostRegressor(n_estimators=12, random_state=Recorded(0)).fit(features, Y)
+    monkeypatch.setattr(AdaBoostRegressor, "_drawn", lambda *_: draws.pop(0))
+    ours = AdaBoostRegressor(n_estimators=12).fit(features, Y)
+    np.testing.assert_allclose(ours.estimator_weights_, peer.estimator_weights_)
+    np.testing.assert_allclose(ours.predict(features), peer.predict(features))
+
+
 def test_the_regressor_is_as_accurate_as_scikit_learns():
     held, truth, _, _ = coarse_book(5000, 1)
     peer = peers.AdaBoostRegressor(random_state=0).fit(X, Y)
