@@ -17,6 +17,7 @@ class Binned(NamedTuple):
 
     by_row: Bytes
     by_column: Bytes  # Any validation rows follow the training rows here.
+    medians: Floats  # columns x BINS: where each bin of a numeric column lies.
     bin_counts: Ints
     categorical: Flags
 
@@ -49,6 +50,23 @@ def fill_edges(ordered: Floats, running: Floats, bins: int, edges: Floats) -> in
                 part += 1
                 goal = part / bins
     return count
+
+
+@kernel()
+def fill_medians(ordered: Floats, running: Floats, edges: Floats, medians: Floats) -> None:
+    """Write the weighted median of each bin but the blanks'. The rest is as `fill_edges` has it."""
+    stop = np.uint64(0)
+    before, one = 0.0, np.uint64(1)
+    for place in range(BINS - 1):
+        start = stop
+        while stop < len(ordered) and ordered[stop] <= edges[place]:
+            stop += one
+        if stop > start:
+            half, before = before / 2 + running[stop - one] / 2, running[stop - one]
+            middle = start
+            while middle + one < stop and running[middle] < half:
+                middle += one
+            medians[place + 1] = ordered[middle]
 
 
 def fill_bins(

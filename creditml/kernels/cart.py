@@ -220,7 +220,8 @@ def _search(
     if best_gain >= 0:
         room = bench.tallies[1 - free]
         tally = Tally(room[0, :best_cells], room[1, :best_cells], room[2, :best_cells])
-        mark_right(tally, total, data.categorical[best_column], limits, bench.room, best_cut, right)
+        categorical, medians = data.categorical[best_column], data.medians[best_column]
+        mark_right(tally, total, categorical, medians, limits, bench.room, best_cut, right)
     return best_gain, best_column
 
 

@@ -27,6 +27,7 @@ START, STOP, ROWS, SUM, DEPTH, SLOT, BEST_COLUMN = range(LEAF_FIELDS)
 class Rules(NamedTuple):
     most_depth: int
     least_rows: int
+    least_hessian: float
     l2: float
     learning_rate: float
     directions: Floats  # For each column, 1 or -1 if the score must rise or fall with it, or 0.
@@ -164,7 +165,7 @@ def _best_column(gains: Floats) -> int:
 def _limits(rules: Rules, leaf: Ints, bounds: Floats, column: int) -> Limits:
     """Histograms hold no counts, so a side's rows are estimated from its share of the Hessian."""
     least = unpack(leaf[SUM])[1] * (rules.least_rows - 0.5) / max(leaf[ROWS], 1)
-    least = max(least, 1e-3 * rules.hessian_scale, 1.0)
+    least = max(least, rules.least_hessian * rules.hessian_scale, 1.0)
     unit_gain = rules.dispersion * rules.gradient_scale**2 / rules.hessian_scale
     l2, direction = rules.l2 * rules.hessian_scale, -rules.directions[column]
     # The sum is dithered, so it serves as a salt that all members share.
@@ -192,7 +193,14 @@ def _split(data: Binned, rules: Rules, shared: Shared, me: Member, leaf: int, ne
     tally, cut = _tally(data, shared, me, leaf, column), shared.cuts[leaf, column]
     limits = _limits(rules, kept, me.bounds[leaf], column)
     taken[SUM] = mark_right(
-        tally, kept[SUM], data.categorical[column], limits, me.room, cut, me.right
+        tally,
+        kept[SUM],
+        data.categorical[column],
+        data.medians[column],
+        limits,
+        me.room,
+        cut,
+        me.right,
     )
     stay = partition(data.by_column[column], me.right, me.rows[kept[START] : kept[STOP]], me.spare)
     taken[START], taken[STOP] = kept[START] + stay, kept[STOP]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditml.kernels.arrays import Bytes, Ints, int64
+from creditml.kernels.arrays import Bytes, Floats, Ints, int64
 from creditml.kernels.binning import BINS
 from creditml.kernels.histogram import Tally, unpack
 from creditml.kernels.intrinsics import bits_of_float, float_from_bits
@@ -85,7 +85,14 @@ def best_split(
 
 @kernel()
 def mark_right(
-    tally: Tally, total: int, categorical: bool, limits: Limits, room: Room, cut: int, right: Bytes
+    tally: Tally,
+    total: int,
+    categorical: bool,
+    medians: Floats,
+    limits: Limits,
+    room: Room,
+    cut: int,
+    right: Bytes,
 ) -> int:
     """Overwrite `right` with 1 for each bin that goes right, and return the right side's sum.
 
@@ -103,7 +110,7 @@ def mark_right(
             right[bins[room.order[place]]] = place > cut
     else:
         cell = cut % BINS + 1
-        last_left = (bins[cell] + bins[cell + 1]) // 2 if cell < places else BINS - 1
+        last_left = _halfway(medians, bins[cell], bins[cell + 1]) if cell < places else BINS - 1
         for code in range(BINS):
             right[code] = np.uint8(code) > np.uint8(last_left)
         right[0] = cut < BINS if cells[0] else heavier_right
@@ -114,6 +121,18 @@ def mark_right(
 def bounded_ratio(cell: int, limits: Limits) -> float:
     gradient, hessian = unpack(cell)
     return min(max(gradient / max(hessian + limits.l2, 1.0), limits.lowest), limits.highest)
+
+
+@kernel(inline=True)
+def _halfway(medians: Floats, low: int, high: int) -> int:
+    """The last bin that is no farther from bin `low` than from bin `high`, by value.
+
+    Halfway by bin number would give a row in a tail too much of its neighbours' ground.
+    """
+    between, middle, last = medians[low + 1 : high], medians[low] / 2 + medians[high] / 2, low
+    for place in range(len(between)):
+        last += between[place] <= middle
+    return last
 
 
 @kernel(inline=True)

@@ -51,7 +51,7 @@ def test_every_one_of_256_pieces_is_reached():
 
 @pytest.mark.parametrize("bins", [2, 10, 255])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_edges_are_weighted_quantiles(bins, weighted):
+def test_edges_and_medians_are_weighted_quantiles(bins, weighted):
     random = np.random.default_rng(bins)
     normal = random.normal(size=(900, 5))
     features = np.column_stack(
@@ -66,9 +66,14 @@ def test_edges_are_weighted_quantiles(bins, weighted):
     features[:30] = np.repeat([np.nan, np.inf, -np.inf], 10)[:, None]
     weight = random.integers(0, 4, 900) if weighted else np.ones(900, int)
 
-    edges = find_edges(Rows(features, normal[:, 4], weight * 1.0), np.zeros(5, int), bins)
+    edges, medians = find_edges(Rows(features, normal[:, 4], weight * 1.0), np.zeros(5, int), bins)
 
-    for values, found in zip(np.repeat(features, weight, axis=0).T, edges, strict=True):
+    repeated = np.repeat(features, weight, axis=0).T
+    for values, found, middles in zip(repeated, edges, medians, strict=True):
+        places = np.where(np.isnan(values), 0, np.searchsorted(found, values) + 1)
+        for place in np.unique(places[places > 0]):
+            inside = np.sort(values[places == place])
+            assert middles[place] == inside[(len(inside) - 1) // 2]
         values = np.sort(values[np.isfinite(values)])
         distinct = np.unique(values)
         below = np.arange(len(distinct) - 1)

@@ -27,7 +27,8 @@ def search(gradient, hessian, categorical, limits, counts=()):
     tally, room = Tally(cells, np.array(counts, np.int64), np.arange(BINS)), room_to_split()
     gain, cut = best_split(tally, cells.sum(), categorical, limits, room)
     marks = np.empty(BINS, np.uint8)
-    right_sum = mark_right(tally, cells.sum(), categorical, limits, room, cut, marks)
+    medians = np.arange(float(BINS))
+    right_sum = mark_right(tally, cells.sum(), categorical, medians, limits, room, cut, marks)
     right = marks[: len(cells)] == 1
     assert right_sum == cells[right].sum()
     return gain, right

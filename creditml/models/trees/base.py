@@ -63,8 +63,9 @@ class TreeModel(Estimator):
     def _bin(self, parts: list[Rows]) -> Binned:
         """Learn the edges from the first part, and bin all."""
         levels = count_levels(parts[0].features, self.categorical_features, blanks=True)
-        self.edges_: Floats = find_edges(parts[0], levels, self.max_bins)
-        return bin_rows([part.features for part in parts], self.edges_, levels)
+        edges, medians = find_edges(parts[0], levels, self.max_bins)
+        self.edges_: Floats = edges
+        return bin_rows([part.features for part in parts], edges, medians, levels)
 
     def _keep(self, trees: Trees, gains: Floats) -> None:
         self.moves_: Ints = trees.moves

@@ -28,6 +28,8 @@ _BATCH = 10  # Trees between two looks at the validation loss.
 _ROWS_TO_SAMPLE = 250_000  # On fewer, sampling costs about 0.001 of AUC.
 _SAMPLED_SHARE = 0.4  # Of the commoner class, at first. A thinner sample costs accuracy.
 _STEEPEST_SAMPLED = 0.5
+_LEAST_HESSIAN = 1e-3  # In any leaf, so that its step is bounded even with no `l2`.
+_AMPLE_HESSIAN = 1.0
 _HEADROOM = 4  # How far residuals may grow before their sums overflow.
 
 
@@ -154,6 +156,7 @@ class GradientBoosting(TreeModel):
         return Rules(
             most_depth=int(self.max_depth or MOST_LEAVES),
             least_rows=int(self.min_samples_leaf),
+            least_hessian=_LEAST_HESSIAN,
             l2=float(self.l2),
             learning_rate=float(self.learning_rate),
             directions=np.array(directions, np.float64),
@@ -185,6 +188,10 @@ class GradientBoosting(TreeModel):
 class GradientBoostingClassifier(GradientBoosting, Classifier):
     """Boosting on the log loss. GradientBoosting and TreeModel describe the parameters.
 
+    A leaf needs a Hessian of 1, or that of `min_samples_leaf` average rows before the first tree
+    if that is less. So late trees do not split off rows that are already fitted, and a small group
+    can still be split off where events are rare.
+
     From 250,000 rows, `gradient_sampling` grows each tree on every row whose probability is off by
     t or more, and on a reweighted sample of the rest. t is 2.5 times the rarer class's share, and
     at most 0.5. Sums stay unbiased, and for a calibrated model their variance grows by at most t.
@@ -210,7 +217,9 @@ class GradientBoostingClassifier(GradientBoosting, Classifier):
         rate = float(np.average(training.target, weights=training.weight))
         slope = min(_STEEPEST_SAMPLED, min(rate, 1 - rate) / _SAMPLED_SHARE)
         sampling_slope = slope if sampled else 0.0
-        return self._rules(training, self._loss.largest_slope, 1.0, sampling_slope)
+        rules = self._rules(training, self._loss.largest_slope, 1.0, sampling_slope)
+        least = (self.min_samples_leaf - 0.5) * rate * (1 - rate) * training.weight.mean()
+        return rules._replace(least_hessian=float(np.clip(least, _LEAST_HESSIAN, _AMPLE_HESSIAN)))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

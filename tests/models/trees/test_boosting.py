@@ -199,6 +199,20 @@ def test_no_leaf_of_any_tree_holds_too_few_rows():
         assert np.unique(model.decision_function(features), return_counts=True)[1].min() >= 10
 
 
+@pytest.mark.parametrize("unit", [1, 0.01])
+def test_late_trees_do_not_split_off_rows_that_are_fitted(unit):
+    features, target = bent_book(1000, 0)
+    model = Boosting(n_estimators=150, l2=unit).fit(features, target, np.full(1000, unit))
+    least = min(1, 19.5 * target.var() * unit)
+    assert model.leaf_covers_[model.leaf_covers_ > 0].min() == pytest.approx(least, rel=0.01)
+
+
+def test_a_small_risky_group_is_split_off_where_defaults_are_rare():
+    flagged, bad = np.arange(10_000)[:, None] < 30, np.arange(10_000) % 500 < 2
+    bad[:15] = True
+    assert Boosting().fit(flagged, bad).forecast([[1]]) == pytest.approx(0.5, abs=0.01)
+
+
 def test_regression_matches_scikit_learn():
     features, target, _, weight = coarse_book(2000)
     shared = {"max_leaf_nodes": 6, "min_samples_leaf": 1, "early_stopping": False}

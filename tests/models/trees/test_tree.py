@@ -67,6 +67,23 @@ def test_trees_match_scikit_learns(criterion, limit):
     np.testing.assert_allclose(model.feature_importances_, peer.feature_importances_, atol=1e-12)
 
 
+def test_the_best_splits_come_first_among_hundreds():
+    ours, peer = (
+        tree(max_leaf_nodes=400, min_samples_leaf=2).fit(X, Y, WEIGHT)
+        for tree in (DecisionTreeRegressor, peers.DecisionTreeRegressor)
+    )
+    assert ours.get_n_leaves() == 400
+    np.testing.assert_allclose(ours.predict(X), peer.predict(X), atol=1e-12)
+
+
+def test_a_cut_falls_halfway_by_value_between_its_nodes_rows():
+    amounts = np.array([1.0, 2, 3, 4, 5, 6, 40, 60, 100])
+    features = np.column_stack([np.isin(amounts, [1, 100]), amounts])
+    model = DecisionTreeRegressor().fit(features, [10, 0, 0, 0, 0, 0, 0, 0, 11])
+    asked = np.column_stack([np.ones(9), amounts])
+    assert model.predict(asked).tolist() == [10] * 7 + [11] * 2
+
+
 def test_the_pruning_path_matches_scikit_learns():
     ours, peer = (
         tree(min_samples_leaf=15).cost_complexity_pruning_path(X, Y, WEIGHT)
