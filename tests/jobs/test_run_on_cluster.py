@@ -1,5 +1,7 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import asyncio
+import logging
 import os
 import signal
 import sys
@@ -84,9 +86,17 @@ def test_the_work_goes_on_when_a_new_worker_joins(deserted, monkeypatch):
         threading.Timer(1.5, deserted.scale, [1]).start()
         assert workers.result(started) == 1
 
+        # A task's own error is told from a connection that breaks under its result.
+        with pytest.raises(FileNotFoundError):
+            workers.result(workers.start(open, workers.share("")))
+        deserted.scheduler.handlers["gather"] = lambda comm, **_: comm.abort()
+        with pytest.raises(CreditmlError, match="stopped, or dropped the job"):
+            workers.result(workers.start(abs, workers.share(-1)))
+
 
 @pytest.mark.parametrize("delay", [0.1, 1.5], ids=["awaiting a result", "awaiting a worker"])
-def test_losing_the_scheduler_is_an_error(deserted, monkeypatch, delay):
+def test_losing_the_scheduler_is_an_error(deserted, monkeypatch, caplog, delay):
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     monkeypatch.setattr(cluster, "_PATIENCE_FOR_NEW_WORKERS", 60)
     with (
         pytest.raises(CreditmlError, match="stopped, or dropped the job"),
@@ -96,6 +106,30 @@ def test_losing_the_scheduler_is_an_error(deserted, monkeypatch, delay):
         (stopping := threading.Timer(delay, deserted.close)).start()
         workers.result(started)
     stopping.join()
+    logged = [one.exc_info for one in caplog.records if one.name == "distributed.client"]
+    assert asyncio.CancelledError not in [raised[0] for raised in logged if raised]
+
+
+def test_a_scheduler_that_stops_answering_is_an_error(deserted, monkeypatch):
+    answer, thawed = deserted.scheduler.handlers["identity"], threading.Event()
+
+    async def frozen(**question):
+        await asyncio.to_thread(thawed.wait, 20)
+        return answer(**question)
+
+    with cluster.connect(deserted.scheduler_address) as workers:
+        monkeypatch.setattr(cluster, "_PATIENCE", 0.1)
+        monkeypatch.setattr(cluster, "_PATIENCE_FOR_AN_ANSWER", 0.1)
+        deserted.scheduler.handlers["identity"] = frozen
+        with pytest.raises(CreditmlError, match="stopped, or dropped the job"):
+            workers.result(workers.start(abs, workers.share(-1)))
+        thawed.set()
+
+
+def test_a_connection_that_breaks_before_the_work_is_an_error(deserted):
+    deserted.scheduler.handlers["ncores"] = lambda comm, **_: comm.abort()
+    with pytest.raises(CreditmlError, match="stopped, or dropped the job"):
+        creditml.run(SCENARIO, books.loans(), scheduler=deserted.scheduler_address)
 
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):
