@@ -108,11 +108,8 @@ def _holding(penalty: Penalty, held: Flags) -> Penalty:
 
 
 def _records(design: Design, mean_weight: float) -> tuple[Records, float]:
-    layout, target, weight = (
-        design.layout,
-        design.scaled_target,
-        frozen(design.weight / mean_weight),
-    )
+    layout, target = design.layout, design.scaled_target
+    weight = frozen(design.weight / mean_weight)
     width = _whole_quads(len(layout.numeric) + 1)
     records = Records(np.empty((len(weight), width + len(layout.categorical) + 2)), width)
 

@@ -179,6 +179,18 @@ def test_a_code_and_its_flag_converge_though_their_rounding_hides_the_last_steps
     assert LogisticRegression().fit(features, target).n_iter_ < 8
 
 
+def test_a_huge_value_that_agrees_with_the_others_does_not_pin_its_coefficient_at_zero():
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        features = random.normal(size=(9000, 2))
+        target = features.sum(axis=1) + random.logistic(size=9000) > 1
+        row = np.flatnonzero(target)[77 * seed]
+        expected = LogisticRegression().fit(np.delete(features, row, 0), np.delete(target, row))
+        features[row, 1] = 1e12
+        model = LogisticRegression().fit(features, target)
+        np.testing.assert_allclose(model.coef_, expected.coef_, rtol=1e-6)
+
+
 def test_an_outlier_too_large_to_fit_around_is_refused():
     features = X.copy()
     features[np.flatnonzero(Y)[5], 0] = 1e40
