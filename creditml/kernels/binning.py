@@ -10,6 +10,7 @@ from creditml.kernels.searching import room_to_search, search_bins
 
 BINS = 256  # Bin 0 holds blanks. An array of edges has this length, padded with infinity.
 _BLOCK = 64
+_NEARLY = 1 - 1e-10  # Rounding in a sum of weights follows row order, and must not settle a tie.
 
 
 class Binned(NamedTuple):
@@ -64,7 +65,7 @@ def fill_medians(ordered: Floats, running: Floats, edges: Floats, medians: Float
         if stop > start:
             half, before = before / 2 + running[stop - one] / 2, running[stop - one]
             middle = start
-            while middle + one < stop and running[middle] < half:
+            while middle + one < stop and running[middle] < half * _NEARLY:
                 middle += one
             medians[place + 1] = ordered[middle]
 

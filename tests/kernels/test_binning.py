@@ -85,6 +85,16 @@ def test_edges_and_medians_are_weighted_quantiles(bins, weighted):
         )
 
 
+@pytest.mark.parametrize("unit", [0.1, 1 / 3, 1e-9])
+def test_rounding_in_the_weights_sums_moves_no_median(unit):
+    random = np.random.default_rng(0)
+    features, weight = random.normal(size=(1001, 20)).round(2), 1.0 + (np.arange(1001) < 20)
+    expected = find_edges(Rows(features, weight, weight), np.zeros(20, int), 255)
+    for rows in (np.arange(1001), random.permutation(1001)):
+        scaled = Rows(features[rows], weight, weight[rows] * unit)
+        np.testing.assert_array_equal(find_edges(scaled, np.zeros(20, int), 255), expected)
+
+
 def test_transposing_touches_only_its_span():
     by_column = np.random.default_rng(0).integers(1, 256, (5, 700), np.uint8)
     by_row = np.zeros((700, 5), np.uint8)
