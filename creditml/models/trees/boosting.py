@@ -133,7 +133,8 @@ class GradientBoosting(TreeModel):
                 rules, salts, self._sample(len(salts), random)
             )
             batches.append(trees._replace(values=trees.values * unit))
-            gains.append(batch_gains * rules.hessian_scale / rules.gradient_scale**2)
+            step = rules.hessian_scale / rules.gradient_scale  # A scale's square could underflow.
+            gains.append(batch_gains * step / rules.gradient_scale)
             losses = np.append(losses, batch_losses)
             rules = self._next_rules(rules, training)
             if self.early_stopping and last - 1 - losses.argmin() >= self.n_iter_no_change:
@@ -218,7 +219,8 @@ class GradientBoostingClassifier(GradientBoosting, Classifier):
         slope = min(_STEEPEST_SAMPLED, min(rate, 1 - rate) / _SAMPLED_SHARE)
         sampling_slope = slope if sampled else 0.0
         rules = self._rules(training, self._loss.largest_slope, 1.0, sampling_slope)
-        least = (self.min_samples_leaf - 0.5) * rate * (1 - rate) * training.weight.mean()
+        row_weight = training.weight.sum() / np.count_nonzero(training.weight)
+        least = (self.min_samples_leaf - 0.5) * rate * (1 - rate) * row_weight
         return rules._replace(least_hessian=float(np.clip(least, _LEAST_HESSIAN, _AMPLE_HESSIAN)))
 
 

@@ -207,6 +207,21 @@ def test_late_trees_do_not_split_off_rows_that_are_fitted(unit):
     assert model.leaf_covers_[model.leaf_covers_ > 0].min() == pytest.approx(least, rel=0.01)
 
 
+def test_rows_without_weight_do_not_lower_the_least_hessian():
+    features, target = bent_book(1000, 0)
+    padded = np.tile(features, (10, 1)), np.tile(target, 10), np.arange(10_000) < 1000
+    covers = Boosting(n_estimators=150).fit(*padded).leaf_covers_
+    assert covers[covers > 0].min() == pytest.approx(1, rel=0.01)
+
+
+def test_huge_weights_leave_the_importances_as_they_are():
+    expected, found = (
+        Boosting(n_estimators=2, max_depth=2, l2=unit).fit(X, Y, np.full(len(Y), unit))
+        for unit in (1.0, 2.0**600)
+    )
+    np.testing.assert_allclose(found.feature_importances_, expected.feature_importances_)
+
+
 def test_a_small_risky_group_is_split_off_where_defaults_are_rare():
     flagged, bad = np.arange(10_000)[:, None] < 30, np.arange(10_000) % 500 < 2
     bad[:15] = True
