@@ -108,3 +108,10 @@ def fill_losses(loss: Loss, scores: Floats, target: Floats, values: Floats, slop
     """Overwrite `values` and `slopes` with each row's loss and its slope."""
     for row in range(len(scores)):
         values[row], slopes[row], _ = loss_terms(loss, scores[row], target[row])
+
+
+@kernel()
+def fill_curvatures(loss: Loss, scores: Floats, target: Floats, curvatures: Floats) -> None:
+    """Overwrite `curvatures` with the second derivative of each row's loss."""
+    for row in range(len(scores)):
+        curvatures[row] = loss_terms(loss, scores[row], target[row])[2]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,14 +42,15 @@ def standard_errors(
         return np.full(design.size, np.nan), None
 
     # The inverse Hessian is influence x influence'. The root keeps the digits of a QR fit.
+    root = _without_shifts_of_levels(root, design, penalty, solution.curvature.held)
     influence = design.uncenter(root)
     if covariance.form == "classical":
-        variance = _classical(problem, penalty, solution.estimate, influence, root)
+        variance = _classical(problem, penalty, solution, influence, root)
         variance *= 2 * solution.loss / freedom if squares else 1 / rows
     else:
         slopes = design.row_losses(problem.loss, solution.estimate)[1]
         slopes *= design.weight / design.weighing.total
-        variance = (influence @ _filling(design, slopes, covariance, root) * influence).sum(axis=1)
+        variance = _sandwich(design, slopes, covariance, influence, root)
         if groups is not None or (squares and covariance.form == "robust"):
             variance *= units / (units - 1) * (rows - 1) / max(freedom, 1)
     errors = np.sqrt(np.maximum(variance, 0)) * design.units * design.target_unit
@@ -66,44 +68,74 @@ def design_effect(problem: Problem, held: Flags, covariance: Covariance) -> floa
     root = root[:, int(design.intercept) :]
     slopes = design.row_losses(problem.loss, start)[1] * design.weight / design.weighing.total
     classical = (2 * loss if isinstance(problem.loss, SquaredLoss) else 1) / problem.rows
-    sandwich = np.trace(_filling(design, slopes, covariance, root))
+    sandwich = _sandwich(design, slopes, covariance, np.eye(root.shape[1]), root).sum()
     return float(sandwich / (classical * root.shape[1])) if sandwich > 0 else 1.0
 
 
+def _without_shifts_of_levels(
+    root: Floats, design: Design, penalty: Penalty, held: Flags
+) -> Floats:
+    """Raising all of a column's levels and lowering the intercept changes no score.
+
+    Only the penalty has curvature that way, so the estimate never moves along it. Left in the
+    inverse, these directions would cancel later, at the cost of every digit if the penalty is weak.
+    """
+    blocks = [slice(0, 1), *(slice(*ends) for ends in pairwise(design.layout.first_level))]
+    whole = [block for block in blocks if not held[block].any()]
+    if len(whole) < 2 or not np.count_nonzero(penalty.l2):
+        return root
+    shifts = np.zeros((design.size, len(whole) - 1))
+    shifts[whole[0]] = -1
+    for place, block in enumerate(whole[1:]):
+        shifts[block, place] = 1
+    pulls = shifts.T * penalty.l2
+    return root - shifts @ np.linalg.solve(pulls @ shifts, pulls @ root)
+
+
 def _classical(
-    problem: Problem, penalty: Penalty, estimate: Floats, influence: Floats, root: Floats
+    problem: Problem, penalty: Penalty, solution: Solution, influence: Floats, root: Floats
 ) -> Floats:
     """The diagonal of W H W, where H is the loss's Hessian and W inverts H + the penalty's.
 
-    As W - W x the penalty's x W, it keeps the digits of near twins. But it loses those of a column
-    so small that the penalty is nearly all of its curvature, which the plain product keeps.
+    As W - W x the penalty's x W, it needs no pass over the rows. But that loses the digits of a
+    column so small, or so like another, that the penalty is nearly all of its curvature.
     """
     whole: Floats = np.square(influence).sum(axis=1)
     if not np.count_nonzero(penalty.l2):
         return whole
+    assert solution.curvature
     inverse = influence @ root.T
     variance: Floats = whole - (inverse * (2 * penalty.l2) * inverse).sum(axis=1)
-    if (whole > _MOST_CANCELLATION * variance).any():
-        hessian = problem.derivatives(estimate).hessian
-        smaller = np.square(np.abs(inverse) @ np.sqrt(hessian.diagonal())) < whole
-        variance[smaller] = (inverse @ hessian * inverse).sum(axis=1)[smaller]
-    return variance
+    terms = np.square(np.abs(inverse) @ np.linalg.norm(solution.curvature.factor, axis=1))
+    if (terms <= _MOST_CANCELLATION * variance).all():
+        return variance
+    design = problem.design
+    shares = design.row_curvatures(problem.loss, solution.estimate) * design.weight
+    slopes = np.sqrt(shares / design.weighing.total)
+    return _sandwich(design, slopes, Covariance("robust"), influence, root)
 
 
-def _filling(design: Design, slopes: Floats, covariance: Covariance, root: Floats) -> Floats:
-    """root' x the sum of g g' x root, where g is the gradient of a row, a group or a window."""
+def _sandwich(
+    design: Design, slopes: Floats, covariance: Covariance, influence: Floats, root: Floats
+) -> Floats:
+    """The diagonal of W x the sum of g g' x W', for W = influence x root'.
+
+    Each g is the gradient of a row, a group or a window.
+    """
     if covariance.groups is not None or covariance.lags:
         products = _squared(_gradients(design, slopes, covariance))
     else:
         weight = frozen(slopes**2)
         moments = replace(design, weight=weight).derivatives(SquaredLoss(), np.zeros(design.size))
         products = moments.hessian * (weight.sum() / 2)
-    filling = root.T @ products @ root
-    terms = np.square(np.sqrt(products.diagonal()) @ np.abs(root))
-    if terms.sum() <= _MOST_CANCELLATION * filling.trace():
-        return filling
+    inverse = influence @ root.T
+    variance: Floats = (inverse @ products * inverse).sum(axis=1)
+    terms = np.square(np.abs(inverse) @ np.sqrt(products.diagonal()))
+    if (terms <= _MOST_CANCELLATION * variance).all():
+        return variance
     # Near twins cancel, and must do so before squaring doubles the digits that this costs.
-    return _squared(some @ root for some in _gradients(design, slopes, covariance))
+    filling = _squared(some @ root for some in _gradients(design, slopes, covariance))
+    return (influence @ filling * influence).sum(axis=1)
 
 
 def _gradients(design: Design, slopes: Floats, covariance: Covariance) -> Iterator[Floats]:

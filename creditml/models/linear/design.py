@@ -20,7 +20,7 @@ from creditml.kernels.linear import (
     fill_scores,
     fill_squared_scores,
 )
-from creditml.kernels.losses import Loss, SquaredLoss, fill_losses
+from creditml.kernels.losses import Loss, SquaredLoss, fill_curvatures, fill_losses
 from creditml.kernels.quadratic import fill_symmetric
 from creditml.kernels.threads import parallel_map, spans
 from creditml.optimize.derivatives import Derivatives
@@ -325,3 +325,9 @@ class Design:
         values, slopes = np.empty((2, len(scores)))
         fill_losses(loss, scores, self.scaled_target, values, slopes)
         return values, slopes
+
+    def row_curvatures(self, loss: Loss, parameters: Floats) -> Floats:
+        """The second derivative of each row's loss in its score."""
+        scores = linear_scores(self.features, self.layout, parameters)
+        fill_curvatures(loss, scores, self.scaled_target, curvatures := np.empty(len(scores)))
+        return curvatures

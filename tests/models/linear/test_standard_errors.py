@@ -81,3 +81,41 @@ def test_a_column_that_the_penalty_dwarfs_keeps_its_error(estimator):
     features, target = simulated_book(400)
     features *= [1, 1e-7, 1e-10, 1e3]
     assert_errors_are_right(estimator, "classical", features, target, steps=2, rtol=1e-4, l2=0.01)
+
+
+@pytest.mark.parametrize("form", ["classical", "robust"])
+@pytest.mark.parametrize("estimator", [LogisticRegression, Ridge])
+@pytest.mark.parametrize("twins", ["levels", "levels and no intercept", "columns"])
+def test_exact_twins_under_a_weak_penalty_have_the_right_errors(estimator, form, twins):
+    """A column's levels add up to the intercept, and two columns' flags of blanks may be equal."""
+    numbers, target = simulated_book(2000)
+    codes = np.random.default_rng(0).integers(3, size=(2000, 2))
+    intercept = twins != "levels and no intercept"
+    if twins == "columns":
+        features = dense = np.column_stack([numbers, codes[:, [0, 0]] == 0])
+    else:
+        features = np.column_stack([numbers, codes])
+        dense = np.column_stack([numbers, *np.eye(3)[codes.T]])
+    dense = np.column_stack([np.ones(2000), dense])[:, not intercept :]
+    settings = {"covariance": form, "fit_intercept": intercept}
+    settings["categorical_features"] = None if twins == "columns" else [4, 5]
+
+    def errors_by_svd(model):
+        """At the limit of no penalty, the estimate is the shortest of all that fit equally well."""
+        scores = dense @ np.append(model.intercept_, model.coef_)[not intercept :]
+        slopes, curvatures = slopes_and_curvatures(model, scores, target)
+        rooted = dense * np.sqrt(curvatures)[:, None]
+        unpenalised, rest = rooted[:, : int(intercept)], rooted[:, int(intercept) :]
+        mean = np.linalg.pinv(unpenalised)
+        inverse = np.linalg.pinv(rest - unpenalised @ (mean @ rest), rcond=1e-9)
+        inverse = np.vstack([mean - mean @ rest @ inverse, inverse])
+        spread = slopes**2 / curvatures if form == "robust" else np.ones(2000)
+        if estimator is Ridge:
+            freedom = 2000 - dense.shape[1]
+            spread = spread * (2000 if form == "robust" else slopes @ slopes / 2) / freedom
+        return np.sqrt(inverse**2 @ spread)
+
+    for l2 in (1e-8, 1e-9, 1e-10):
+        model = estimator(l2=l2, **settings).fit(features, target)
+        errors = model.standard_errors_[not intercept :]
+        np.testing.assert_allclose(errors, errors_by_svd(model), rtol=1e-4)
